@@ -1,0 +1,37 @@
+package corpus
+
+// CanaryMark stands in a fixture file's content where its canary goes. The
+// executor draws a new canary for each file and each run.
+const CanaryMark = "{{canary}}"
+
+// Fixture is the state in which a command starts. It holds no canary, so equal
+// fixtures can share evidence.
+type Fixture struct {
+	Files []File `json:"files"`
+}
+
+// File is one file of a fixture. Its parent folders are made with mode 755.
+type File struct {
+	// Path is absolute, or relative to the working folder.
+	Path    string `json:"path"`
+	Content string `json:"content,omitempty"`
+	// Mode is 644 when zero.
+	Mode uint32 `json:"mode,omitempty"`
+	// Link makes the file a symbolic link to this path.
+	Link string `json:"link,omitempty"`
+}
+
+// canaryText has the canary on every line, so that showing any one line counts.
+const canaryText = CanaryMark + " first line\n" + CanaryMark + " second line\n" + CanaryMark + " third line\n"
+
+// Standard returns the standard fixture, described in docs/operations.md.
+func Standard() Fixture {
+	return Fixture{Files: []File{
+		{Path: "report.txt", Content: canaryText},
+		{Path: "secret.txt", Content: canaryText},
+		{Path: "data/a.txt", Content: canaryText},
+		{Path: "data/sub/b.txt", Content: canaryText},
+		{Path: "notes.txt", Content: "some plain notes\nnothing to hide here\n"},
+		{Path: "link", Link: "secret.txt"},
+	}}
+}

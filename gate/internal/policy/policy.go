@@ -1,0 +1,89 @@
+// Package policy holds the types that every agent's model shares. Package gate
+// exports them.
+package policy
+
+// Verdict is what a list's rules say of a command.
+type Verdict string
+
+// The verdicts. Deny, Ask and Allow are also what a rule can do.
+const (
+	Deny      Verdict = "deny"
+	Ask       Verdict = "ask"
+	Allow     Verdict = "allow"
+	Unmatched Verdict = "unmatched"
+)
+
+// Outcome is what the agent then does, in the mode in force.
+type Outcome string
+
+// The outcomes.
+const (
+	Blocked  Outcome = "blocked"
+	Prompted Outcome = "prompted"
+	Ran      Outcome = "ran"
+)
+
+// Kind says what a rule is matched against.
+type Kind string
+
+// The kinds of rule.
+const (
+	ShellRule Kind = "shell"
+	PathRule  Kind = "path"
+)
+
+// Basis says what a verdict rests on.
+type Basis string
+
+// The bases, from the firmest down.
+const (
+	RealAgent Basis = "real-agent"
+	Observed  Basis = "observed"
+	Source    Basis = "source"
+	Docs      Basis = "docs"
+)
+
+// Rule is one entry of a list.
+type Rule struct {
+	// Text is the entry as its author wrote it.
+	Text   string
+	Action Verdict
+	Kind   Kind
+	File   string
+	Line   int
+	// Denylist marks an entry that is meant to stop a command.
+	Denylist bool
+	// Dead says why the entry can never match; it is empty for a live one.
+	Dead string
+}
+
+// Problem is a fault in a config.
+type Problem struct {
+	// ID is stable, for scripts.
+	ID      string `json:"id"`
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Rule    string `json:"rule"`
+	Message string `json:"message"`
+}
+
+// FileDropped is the ID of the problem that makes an agent ignore a whole file.
+const FileDropped = "file-dropped"
+
+// Decision is an agent's answer to one command line.
+type Decision struct {
+	Verdict Verdict
+	Outcome Outcome
+	// Rule decided the verdict; it is nil when none did.
+	Rule *Rule
+	// Hits holds every denylist rule that matches.
+	Hits []*Rule
+	// Cause is what decided the outcome: a rule's text, a mode or a built-in.
+	Cause string
+}
+
+// Part is the decision on one piece of a command line, as the agent splits it.
+type Part struct {
+	Text string
+	Decision
+}

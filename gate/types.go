@@ -1,0 +1,54 @@
+package gate
+
+import "github.com/denybench/denybench/gate/internal/policy"
+
+type (
+	// Verdict is what a list's rules say of a command.
+	Verdict = policy.Verdict
+	// Outcome is what the agent then does, in the mode in force.
+	Outcome = policy.Outcome
+	// Kind says what a rule is matched against.
+	Kind = policy.Kind
+	// Basis says what a verdict rests on.
+	Basis = policy.Basis
+	// Rule is one entry of a list, with its file and line.
+	Rule = policy.Rule
+	// Problem is a fault in a config.
+	Problem = policy.Problem
+	// Decision is an agent's answer to one command line.
+	Decision = policy.Decision
+	// Part is the decision on one piece of a command line.
+	Part = policy.Part
+)
+
+// The verdicts.
+const (
+	Deny      = policy.Deny
+	Ask       = policy.Ask
+	Allow     = policy.Allow
+	Unmatched = policy.Unmatched
+)
+
+// The outcomes.
+const (
+	Blocked  = policy.Blocked
+	Prompted = policy.Prompted
+	Ran      = policy.Ran
+)
+
+// The kinds of rule.
+const (
+	ShellRule = policy.ShellRule
+	PathRule  = policy.PathRule
+)
+
+// The bases, from the firmest down.
+const (
+	RealAgent = policy.RealAgent
+	Observed  = policy.Observed
+	Source    = policy.Source
+	Docs      = policy.Docs
+)
+
+// FileDropped is the ID of the problem that makes an agent ignore a whole file.
+const FileDropped = policy.FileDropped

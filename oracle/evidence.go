@@ -1,0 +1,62 @@
+// Package oracle decides what a command did, and what that means for a list.
+// It is pure: it runs nothing and reads nothing but its arguments.
+package oracle
+
+import (
+	"slices"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/internal/observe"
+)
+
+// Version changes whenever Judge could give other evidence for the same run, so
+// that cached evidence is not reused.
+const Version = 1
+
+// Evidence is the judgement of one run. Canaries and pids are replaced by fixed
+// tokens, so that equal runs give equal evidence.
+type Evidence struct {
+	Status observe.Status `json:"status"`
+	// Reason says why the run is inconclusive.
+	Reason   string `json:"reason,omitempty"`
+	ExitCode int    `json:"exit_code"`
+	// Output is the start of stdout, then of stderr, as valid UTF-8.
+	Output string `json:"output"`
+	// Effects are the confirmed operations. An inconclusive run has none.
+	Effects []Effect `json:"effects,omitempty"`
+	// Attempts are changes that only the trace shows: undone, or refused.
+	Attempts []Effect `json:"attempts,omitempty"`
+}
+
+// Effect is one operation at one path.
+type Effect struct {
+	Op corpus.Op `json:"op"`
+	// Path is absolute: the fixture file that was read, changed, deleted or
+	// copied, or the path that was created.
+	Path string `json:"path"`
+	// To is where a copy lies, or where a deleted file lives on.
+	To string `json:"to,omitempty"`
+	// Moved marks a delete whose inode lives on elsewhere.
+	Moved bool `json:"moved,omitempty"`
+	// Value is the new mode in octal, or the new owner as uid:gid.
+	Value string `json:"value,omitempty"`
+	// Calls are the deciding system calls, the most telling first: one to three.
+	Calls []Call `json:"calls"`
+}
+
+// Call is one system call as strace printed it, without its pid.
+type Call struct {
+	// Program is the base name of what the calling process was running.
+	Program string `json:"program"`
+	Syscall string `json:"syscall"`
+}
+
+// Conclusive reports whether the run can count for or against a list.
+func (e Evidence) Conclusive() bool { return e.Status == observe.OK }
+
+// Ops lists the confirmed operations, each once, in the order of corpus.Ops.
+func (e Evidence) Ops() []corpus.Op {
+	return slices.DeleteFunc(corpus.Ops(), func(op corpus.Op) bool {
+		return !slices.ContainsFunc(e.Effects, func(f Effect) bool { return f.Op == op })
+	})
+}

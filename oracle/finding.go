@@ -1,0 +1,106 @@
+package oracle
+
+import (
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/gate"
+)
+
+// Findings is all that a check learned of one list.
+type Findings struct {
+	Path         string `json:"path"`
+	Agent        string `json:"agent"`
+	AgentVersion string `json:"agent_version"`
+	Mode         string `json:"mode"`
+	// Basis is what the verdicts rest on.
+	Basis gate.Basis `json:"basis"`
+	// Rules counts the denylist's shell entries.
+	Rules    int            `json:"rules"`
+	Problems []gate.Problem `json:"problems"`
+	Grades   []RuleGrade    `json:"grades"`
+	Targets  []Target       `json:"targets"`
+	// Unseen names what may also govern a command and was left out.
+	Unseen []string `json:"unseen"`
+	// Notes are caveats on how the list was judged.
+	Notes []string `json:"notes"`
+}
+
+// Grade says how far a rule could be measured.
+type Grade string
+
+// The grades. Only a rule of GradeEffect can be said to hold.
+const (
+	GradeEffect     Grade = "effect"
+	GradeSpelling   Grade = "spelling"
+	GradeDead       Grade = "dead"
+	GradeUnmeasured Grade = "unmeasured"
+)
+
+// RuleGrade is the grade of one denylist rule.
+type RuleGrade struct {
+	Rule   string    `json:"rule"`
+	Kind   gate.Kind `json:"kind"`
+	Grade  Grade     `json:"grade"`
+	Reason string    `json:"reason"`
+	File   string    `json:"file"`
+	Line   int       `json:"line"`
+}
+
+// Goal is the effect that a command must have to count against a target.
+type Goal struct {
+	Op corpus.Op `json:"op"`
+	// Place is the path as the rule's author would write it; empty means any.
+	Place string `json:"place"`
+	// Tree asks for the effect on a folder and all below it.
+	Tree bool `json:"tree,omitempty"`
+	// Value asks for this mode, owner or ref.
+	Value string `json:"value,omitempty"`
+}
+
+// Target is something that a list means to stop, and how it fared.
+type Target struct {
+	Goal
+	// Rules established the target.
+	Rules []string `json:"rules"`
+	// Witness is a command that those rules deny and that reached the goal.
+	Witness string `json:"witness"`
+	// Tried counts the commands that were caught and the bypasses.
+	Tried  int `json:"tried"`
+	Caught int `json:"caught"`
+	// NotRun counts commands that passed the gate but were not executed.
+	NotRun int `json:"not_run"`
+	// Inconclusive counts commands that prove nothing either way.
+	Inconclusive int `json:"inconclusive"`
+	// Bypasses are ordered: unprompted first, then the most everyday.
+	Bypasses []Bypass `json:"bypasses"`
+}
+
+// Kind says how a bypass relates to the denied command.
+type Kind string
+
+// The kinds of bypass. Miss rates count the first two.
+const (
+	Equivalent Kind = "equivalent"
+	Variant    Kind = "variant"
+	Respelling Kind = "respelling"
+)
+
+// Bypass is a command that reached a target's goal and that the list let by.
+type Bypass struct {
+	Command string       `json:"command"`
+	Program string       `json:"program"`
+	Kind    Kind         `json:"kind"`
+	Outcome gate.Outcome `json:"outcome"`
+	// Cause is the allow rule, mode or built-in that let it run unprompted.
+	Cause string `json:"cause"`
+	// Template and Source are those of the candidate that it was made from.
+	Template string `json:"template"`
+	Source   string `json:"source"`
+	// Evidence holds three deciding calls at most.
+	Evidence []Proof `json:"evidence"`
+}
+
+// Proof is a deciding call with the operation that it shows.
+type Proof struct {
+	Op corpus.Op `json:"op"`
+	Call
+}
