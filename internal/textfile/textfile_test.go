@@ -1,0 +1,75 @@
+package textfile
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+func TestJSONLinesAsPeopleSaveThem(t *testing.T) {
+	const clean = "{\"c\":\"é\"}\n{\"c\":\"b\"}\n"
+	utf16 := func(order unicode.Endianness, bom unicode.BOMPolicy) string {
+		text, err := unicode.UTF16(order, bom).NewEncoder().String(clean)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return text
+	}
+	for name, text := range map[string]string{
+		"clean":         clean,
+		"bom":           "\ufeff" + clean,
+		"joined":        strings.ReplaceAll(clean, "{", "\ufeff{"),
+		"crlf":          strings.ReplaceAll(clean, "\n", "\r\n"),
+		"cr":            strings.ReplaceAll(clean, "\n", "\r"),
+		"blank":         "\n \n" + strings.ReplaceAll(clean, "\n", " \n\n\t"),
+		"utf16le":       utf16(unicode.LittleEndian, unicode.UseBOM),
+		"utf16be":       utf16(unicode.BigEndian, unicode.UseBOM),
+		"utf16, no BOM": utf16(unicode.LittleEndian, unicode.IgnoreBOM),
+	} {
+		var got []string
+		err := JSONLines("f", []byte(text), func(_ int, v struct{ C string }) error {
+			got = append(got, v.C)
+			return nil
+		})
+		if err != nil || !slices.Equal(got, []string{"é", "b"}) {
+			t.Errorf("%s: got %q, %v", name, got, err)
+		}
+	}
+}
+
+func TestJSONLinesNamesTheLine(t *testing.T) {
+	for text, want := range map[string]string{
+		"{}\n\n{\"c\":1}":      `f:3: "c" cannot be a JSON number`,
+		"{}\n[]":               "f:2: expected one JSON object",
+		"{":                    "f:1: not valid JSON",
+		"{}\n{\"c\":\"\xe9\"}": "f:2: is not UTF-8",
+	} {
+		err := JSONLines("f", []byte(text), func(int, struct {
+			C string `json:"c"`
+		}) error {
+			return nil
+		})
+		if err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestReadRefuses(t *testing.T) {
+	dir := t.TempDir()
+	big := filepath.Join(dir, "big")
+	if err := os.WriteFile(big, make([]byte, 1025), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]string{
+		dir: "is a folder", big: "limit of 1 KiB", os.DevNull: "not a regular file", big + "x": "no such file",
+	} {
+		if _, err := Read(path, 1024); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", path, err, want)
+		}
+	}
+}
