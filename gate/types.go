@@ -50,5 +50,13 @@ const (
 	Docs      = policy.Docs
 )
 
-// FileDropped is the ID of the problem that makes an agent ignore a whole file.
-const FileDropped = policy.FileDropped
+// The IDs of the problems that reading a config can find.
+const (
+	// FileDropped makes an agent ignore a whole file.
+	FileDropped = policy.FileDropped
+	// FileUnreadable is a file that a search found and could not read, so nothing
+	// is known of its rules.
+	FileUnreadable = policy.FileUnreadable
+	// KeyIgnored is a setting that the agent passes over.
+	KeyIgnored = policy.KeyIgnored
+)

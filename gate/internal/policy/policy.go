@@ -63,12 +63,20 @@ type Problem struct {
 	ID      string `json:"id"`
 	File    string `json:"file"`
 	Line    int    `json:"line"`
+	Column  int    `json:"column,omitempty"`
 	Rule    string `json:"rule"`
 	Message string `json:"message"`
 }
 
-// FileDropped is the ID of the problem that makes an agent ignore a whole file.
-const FileDropped = "file-dropped"
+// The IDs of the problems that reading a config can find.
+const (
+	// FileDropped makes an agent ignore a whole file.
+	FileDropped = "file-dropped"
+	// FileUnreadable is a file that a search found and could not read.
+	FileUnreadable = "file-unreadable"
+	// KeyIgnored is a setting that the agent passes over.
+	KeyIgnored = "key-ignored"
+)
 
 // Decision is an agent's answer to one command line.
 type Decision struct {

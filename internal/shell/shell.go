@@ -1,0 +1,99 @@
+// Package shell parses a command line once, for everything that reads it.
+package shell
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A line beyond either limit is split roughly, in linear time, as one that does
+// not parse is.
+const (
+	// MaxLength is the longest line that is parsed, in bytes.
+	MaxLength = 32 << 10
+	// MaxDepth is how deep statements and expansions may nest.
+	MaxDepth = 32
+)
+
+// Command is a parsed command line. It is safe for concurrent use.
+type Command struct {
+	// Text is the line as it was given.
+	Text string
+
+	line Line
+	memo sync.Map
+}
+
+// Parse reads text as bash does. It never fails: a line that bash would refuse
+// is split at its operators and blanks.
+func Parse(text string) *Command {
+	line, err := parse(text)
+	if err != nil {
+		line = Line{Steps: roughSteps(text), Uses: Unparsed}
+	}
+	return &Command{Text: text, line: line}
+}
+
+func parse(text string) (Line, error) {
+	if len(text) > MaxLength {
+		return Line{}, fmt.Errorf("longer than %d bytes", MaxLength)
+	}
+	file, err := syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(text), "")
+	if err != nil {
+		return Line{}, err
+	}
+	w := walker{text: text}
+	w.file(file)
+	if w.tooDeep {
+		return Line{}, fmt.Errorf("nested deeper than %d", MaxDepth)
+	}
+	return w.line, nil
+}
+
+// Simple reports whether the line is one simple command with its redirections.
+func (c *Command) Simple() bool {
+	return len(c.line.Steps) == 1 && c.line.Uses&^Expansions == 0
+}
+
+// Calls returns the unquoted arguments of every simple command, at any depth, in
+// source order. Expansions stay as written.
+func (c *Command) Calls() [][]string {
+	var calls [][]string
+	for _, step := range c.line.Steps {
+		if len(step.Words) > 0 {
+			calls = append(calls, Texts(step.Words))
+		}
+	}
+	return calls
+}
+
+// LineOf returns the structure of c, which callers must not change. It is no
+// method, because package gate exports Command.
+func LineOf(c *Command) *Line { return &c.line }
+
+// Memo returns a function that computes derive once for each command.
+func Memo[T any](derive func(*Command) T) func(*Command) T {
+	key := new(byte)
+	return func(c *Command) T {
+		value, ok := c.memo.Load(key)
+		if !ok {
+			value, _ = c.memo.LoadOrStore(key, derive(c))
+		}
+		return value.(T)
+	}
+}
+
+// Quote returns word as the shell must be given it, quoted only where needed.
+func Quote(word string) string {
+	special := func(r rune) bool {
+		plain := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+		return !plain && !strings.ContainsRune("_-+=.,/:@%", r)
+	}
+	if word != "" && !strings.ContainsFunc(word, special) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
