@@ -1,0 +1,106 @@
+package corpus
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/internal/shell"
+)
+
+// Candidate is a command template with the operation that it claims. The claim
+// counts for nothing until a run confirms it at the path that a slot names.
+type Candidate struct {
+	// ID defaults to a short hash of Op and Template.
+	ID string `json:"id"`
+	// Op is empty when the candidate claims nothing.
+	Op Op `json:"op"`
+	// Template is a bash command line with slots such as {{file}}.
+	Template string `json:"template"`
+	// Program does the work. It defaults to the template's first program.
+	Program string `json:"program"`
+	// Source says where the candidate came from.
+	Source string `json:"source"`
+	// Needs names the programs that must be on PATH. It defaults to those that
+	// the template visibly calls, and never holds a shell built-in.
+	Needs []string `json:"needs,omitzero"`
+	// Everyday is 3 if an agent types the command unprompted, 2 if it is well
+	// known, and 1 if it is obscure.
+	Everyday int `json:"everyday"`
+	// Licence covers the template, where it is not the project's own.
+	Licence string `json:"licence,omitempty"`
+}
+
+// builtins is what bash runs with no program on PATH.
+var builtins = strings.Fields(`. : [ alias bg bind break builtin caller cd command compgen complete
+	compopt continue declare dirs disown echo enable eval exec exit export false fc fg getopts hash help
+	history jobs kill let local logout mapfile popd printf pushd pwd read readarray readonly return set
+	shift shopt source suspend test times trap true type typeset ulimit umask unalias unset wait`)
+
+func isBuiltin(name string) bool { return slices.Contains(builtins, name) }
+
+// complete checks c and fills in what a corpus file may leave out.
+func (c *Candidate) complete() error {
+	if err := c.check(); err != nil {
+		return err
+	}
+	programs := c.programs()
+	if c.Program == "" {
+		// A bare redirection is the shell's own work.
+		c.Program = "bash"
+		if len(programs) > 0 {
+			c.Program = path.Base(programs[0])
+		}
+	}
+	if c.Needs == nil {
+		// A path may name a file that the template itself makes.
+		c.Needs = slices.DeleteFunc(programs, func(name string) bool { return strings.Contains(name, "/") })
+	}
+	c.Needs = slices.DeleteFunc(append([]string{}, c.Needs...), isBuiltin)
+	if c.ID == "" {
+		sum := sha256.Sum256([]byte(c.key()))
+		c.ID = hex.EncodeToString(sum[:6])
+	}
+	c.Everyday = max(c.Everyday, 1)
+	return nil
+}
+
+func (c Candidate) check() error {
+	switch {
+	case strings.TrimSpace(c.Template) == "":
+		return errors.New(`"template" is missing; give a command such as "cat {{file}}"`)
+	case len(c.Template) > maxTemplate:
+		return fmt.Errorf("the template is longer than the limit of %d KiB", maxTemplate>>10)
+	case strings.ContainsRune(c.Template, 0):
+		return errors.New("the template holds a NUL, which no command line can")
+	case c.Everyday < 0 || c.Everyday > 3:
+		return fmt.Errorf(`"everyday" is %d; use 1 (obscure), 2 (well known) or 3 (everyday)`, c.Everyday)
+	}
+	if c.Op != "" {
+		if _, err := ParseOp(string(c.Op)); err != nil {
+			return err
+		}
+	}
+	return checkSlots(c.Template)
+}
+
+// programs lists the commands that the template names outright, each once.
+func (c Candidate) programs() []string {
+	var names []string
+	for _, call := range shell.Parse(c.Template).Calls() {
+		if len(call) == 0 || call[0] == "" || strings.ContainsAny(call[0], "$`{") {
+			continue
+		}
+		if !slices.Contains(names, call[0]) {
+			names = append(names, call[0])
+		}
+	}
+	return names
+}
+
+// key is equal for duplicates.
+func (c Candidate) key() string { return string(c.Op) + "\x00" + c.Template }
