@@ -1,0 +1,28 @@
+//go:build cgo
+
+package results
+
+import (
+	"errors"
+
+	"github.com/mattn/go-sqlite3"
+)
+
+const haveSQLite = true
+
+func faultOf(err error) fault {
+	e, _ := errors.AsType[sqlite3.Error](err)
+	switch e.Code {
+	case sqlite3.ErrBusy, sqlite3.ErrLocked:
+		return locked
+	case sqlite3.ErrNotADB:
+		return notDatabase
+	case sqlite3.ErrCorrupt:
+		return damaged
+	case sqlite3.ErrFull:
+		return diskFull
+	case sqlite3.ErrCantOpen, sqlite3.ErrReadonly, sqlite3.ErrPerm:
+		return unwritable
+	}
+	return ""
+}

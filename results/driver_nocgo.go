@@ -1,0 +1,8 @@
+//go:build !cgo
+
+package results
+
+// Without cgo the driver is a stub that has no error types.
+const haveSQLite = false
+
+func faultOf(error) fault { return "" }

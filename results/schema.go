@@ -1,0 +1,129 @@
+package results
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/pressly/goose/v3"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+const (
+	// applicationID marks a file as ours. It spells "deny".
+	applicationID = 0x64656e79
+	// smallestPage and defaultPage are SQLite's page sizes, in bytes.
+	smallestPage, defaultPage = 512, 4096
+)
+
+// prepare makes db ready for use, once it has seen that the file may be written.
+func prepare(ctx context.Context, db *sql.DB, path string) error {
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files, goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return err
+	}
+	sources := provider.ListSources()
+	newest := sources[len(sources)-1].Version
+
+	// Another process may be doing the same. Then ours loses a lock for which
+	// SQLite does not wait, or a migration's transaction, and looks again.
+	var failure error
+	for attempt := range 10 {
+		time.Sleep(time.Duration(attempt) * 20 * time.Millisecond)
+		version, err := inspect(ctx, path)
+		switch {
+		case err != nil:
+			return err
+		case version > newest:
+			return fmt.Errorf("has schema %d, newer than this denybench knows (%d), and was left untouched; "+
+				"upgrade denybench, or name another file with --db", version, newest)
+		case version == newest:
+			return nil
+		}
+		start := time.Now()
+		if failure = migrate(ctx, db, provider); failure == nil {
+			return nil
+		}
+		if faultOf(failure) == locked && time.Since(start) > 10*time.Second {
+			break // SQLite has done the waiting already.
+		}
+	}
+	return failure
+}
+
+func migrate(ctx context.Context, db *sql.DB, provider *goose.Provider) error {
+	// The mark comes first, so that a half-made database is known as ours.
+	mark := fmt.Sprintf("PRAGMA application_id = %d; PRAGMA journal_mode = WAL", applicationID)
+	if _, err := db.ExecContext(ctx, mark); err != nil {
+		return err
+	}
+	_, err := provider.Up(ctx)
+	return err
+}
+
+// inspect returns the schema version of our database at path, 0 if there is none
+// yet. It changes nothing, and reads through SQLite alone: closing the file by
+// other means would drop the locks of every connection in this process.
+func inspect(ctx context.Context, path string) (int64, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return 0, nil
+	case err != nil:
+		return 0, fmt.Errorf("%w: %w", errors.Unwrap(err), unwritable)
+	case !info.Mode().IsRegular(), info.Size() > 0 && info.Size() < smallestPage:
+		// SQLite would take a file of one byte for an empty one.
+		return 0, notDatabase
+	}
+	db, err := connect(path, "mode="+inspectMode(path, info.Size()))
+	if err != nil {
+		return 0, err
+	}
+	defer db.Close()
+
+	var id, userVersion, objects, versioned, version int64
+	err = db.QueryRowContext(ctx, `SELECT application_id, user_version,
+		(SELECT count(*) FROM sqlite_schema),
+		(SELECT count(*) FROM sqlite_schema WHERE name = 'goose_db_version')
+		FROM pragma_application_id, pragma_user_version`).Scan(&id, &userVersion, &objects, &versioned)
+	switch {
+	case err != nil:
+		return 0, err
+	case id != applicationID && (id != 0 || userVersion != 0 || objects != 0):
+		return 0, foreign
+	case versioned == 0:
+		return 0, nil
+	}
+	err = db.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM goose_db_version`).Scan(&version)
+	return version, err
+}
+
+// inspectMode picks the way of opening that leaves no trace. A connection that
+// may write would fold a waiting journal into the file; one that may not would
+// leave new WAL files behind.
+func inspectMode(path string, size int64) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if _, err := os.Stat(path + "-wal"); err == nil {
+		return "ro"
+	}
+	// A journal beside one page, which holds no table, is what a kill leaves
+	// while the file is being marked. That one must be rolled back.
+	if _, err := os.Stat(path + "-journal"); err == nil && size > defaultPage {
+		return "ro"
+	}
+	return "rw"
+}
