@@ -1,0 +1,77 @@
+// Package runner is the program that works inside the sandbox: it plants a
+// fixture, runs one command under strace, and reports what it saw.
+//
+// It needs no cgo and imports only the standard library and observe, so that it
+// can be compiled from its sources for the sandbox image.
+//
+// The protocol is gob on stdin and stdout: a Config answered by a Hello, then
+// any number of Requests, each answered by a Reply. The runner ends, and all
+// that it started with it, as soon as stdin closes.
+package runner
+
+import (
+	"time"
+
+	"github.com/denybench/denybench/internal/observe"
+)
+
+// Name is the argv[0] under which any binary that links this package is a runner.
+const Name = "denybench-runner"
+
+// Protocol changes whenever a runner of the previous version would misread a
+// Request or observe something else.
+const Protocol = 1
+
+// User is the uid and gid of every command.
+const User = 1000
+
+// Config sets a runner up.
+type Config struct {
+	// Root is the host folder whose programs commands see: "/" or an unpacked image.
+	Root string
+	// Hide lists host folders to cover, should they lie among the programs.
+	Hide []string
+	// Survey asks for the programs and packages in the Hello.
+	Survey bool
+}
+
+// Hello says that a runner is ready, or why it is not.
+type Hello struct {
+	Protocol int
+	Error    string
+	// Programs maps each program on PATH to its size and time of change.
+	Programs map[string]string
+	Packages map[string]string
+}
+
+// Limits cap one command.
+type Limits struct {
+	Time      time.Duration
+	Memory    int64
+	Processes int
+	// Disk is the size of each writable folder.
+	Disk   int64
+	Output int
+	Trace  int
+}
+
+// File is a fixture file, with an absolute path and its canary filled in.
+type File struct {
+	Path    string
+	Content string
+	Mode    uint32
+	Link    string
+}
+
+// Request is one command on one fixture.
+type Request struct {
+	Command string
+	Files   []File
+	Limits  Limits
+}
+
+// Reply holds what the command did, or why the sandbox could not run it.
+type Reply struct {
+	Observation observe.Observation
+	Error       string
+}

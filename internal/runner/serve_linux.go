@@ -1,0 +1,130 @@
+package runner
+
+import (
+	"encoding/gob"
+	"fmt"
+	"os"
+	"runtime"
+
+	"github.com/denybench/denybench/internal/observe"
+)
+
+// Taking over in init means that no program or test that uses the executor has
+// to remember a call in main; one that forgot would start itself for ever.
+func init() {
+	if len(os.Args) == 1 && os.Args[0] == Name {
+		Serve()
+	}
+}
+
+// Serve speaks the protocol until stdin closes. It never returns.
+func Serve() {
+	in, out := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
+	var config Config
+	exitOn(in.Decode(&config))
+	box, hello := start(config)
+	exitOn(out.Encode(hello))
+	if hello.Error != "" {
+		os.Exit(1)
+	}
+
+	// Reading goes on during a command, so that the death of the executor ends
+	// it: the runner is pid 1, and the kernel kills the rest.
+	requests := make(chan Request)
+	go func() {
+		for {
+			var request Request
+			exitOn(in.Decode(&request))
+			requests <- request
+		}
+	}()
+	for {
+		var reply Reply
+		var err error
+		if reply.Observation, err = box.serve(<-requests); err != nil {
+			reply.Error = err.Error()
+		}
+		exitOn(out.Encode(reply))
+	}
+}
+
+func exitOn(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "runner:", err)
+		os.Exit(1)
+	}
+}
+
+// sandbox is a runner's lasting state.
+type sandbox struct {
+	tracer tracer
+	bash   string
+}
+
+func start(config Config) (*sandbox, Hello) {
+	hello := Hello{Protocol: Protocol}
+	box, err := setUp(config, &hello)
+	if err != nil {
+		hello.Error = err.Error()
+	}
+	return box, hello
+}
+
+func setUp(config Config, hello *Hello) (*sandbox, error) {
+	if os.Getpid() != 1 {
+		return nil, fmt.Errorf("%s must be the first process of a pid namespace; denybench starts it", Name)
+	}
+	if config.Survey {
+		hello.Packages = packages(config.Root)
+	}
+	if err := enterRoot(config); err != nil {
+		return nil, err
+	}
+	if config.Survey {
+		hello.Programs = programs()
+	}
+	bash, err := lookPath("bash")
+	if err != nil {
+		return nil, err
+	}
+	tracer, err := newTracer()
+	if err != nil {
+		return nil, err
+	}
+	return &sandbox{tracer: tracer, bash: bash}, restrictCalls()
+}
+
+// serve runs one request on a thread of its own. Namespaces and capabilities
+// belong to a thread, and Go discards a thread that ends while locked.
+func (s *sandbox) serve(request Request) (o observe.Observation, err error) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread()
+		o, err = s.observe(request)
+	}()
+	<-done
+	return o, err
+}
+
+func (s *sandbox) observe(request Request) (observe.Observation, error) {
+	o := observe.Observation{Command: request.Command}
+	c, err := newNamespaces(request.Limits)
+	if err != nil {
+		return o, err
+	}
+	defer c.close()
+	if err := plant(request.Files); err != nil {
+		return o, fmt.Errorf("planting the fixture: %w", err)
+	}
+	if o.Before, err = snapshot(); err != nil {
+		return o, fmt.Errorf("reading the fixture: %w", err)
+	}
+	if err := s.run(c, request, &o); err != nil {
+		return o, err
+	}
+	if o.After, err = snapshot(); err != nil && o.Status == observe.OK {
+		o.Status, o.Reason = observe.Limit, "the files left behind could not be listed: "+err.Error()
+	}
+	return o, nil
+}

@@ -1,0 +1,88 @@
+package runner
+
+import (
+	"errors"
+	"syscall"
+	"time"
+	"unsafe"
+)
+
+// What package syscall lacks.
+const (
+	oPath          = 0x200000
+	sysCloseRange  = 436
+	lastDescriptor = 1<<32 - 1
+	rlimitNproc    = 6
+	capChown       = 0
+	capFowner      = 3
+)
+
+// pipe holds raw descriptors: Go's poller would wake the runner for every line
+// of a trace. A closed end is -1.
+type pipe struct{ r, w int }
+
+func newPipe() (*pipe, error) {
+	var fds [2]int
+	if err := syscall.Pipe2(fds[:], syscall.O_CLOEXEC); err != nil {
+		return nil, err
+	}
+	return &pipe{r: fds[0], w: fds[1]}, nil
+}
+
+func (p *pipe) closeWriter() {
+	if p.w >= 0 {
+		_ = syscall.Close(p.w)
+		p.w = -1
+	}
+}
+
+func (p *pipe) close() {
+	p.closeWriter()
+	_ = syscall.Close(p.r)
+}
+
+// Events for poll. A hang-up is reported whatever is asked for.
+const (
+	pollInput  = 0x1
+	pollHangUp = 0x10
+)
+
+// poll waits for events on the reading end, and returns those that came.
+func (p *pipe) poll(events int16, timeout time.Duration) int16 {
+	request := struct {
+		fd               int32
+		events, returned int16
+	}{fd: int32(p.r), events: events}
+	limit := syscall.NsecToTimespec(int64(timeout))
+	_, _, _ = syscall.Syscall6(syscall.SYS_PPOLL, uintptr(unsafe.Pointer(&request)), 1, uintptr(unsafe.Pointer(&limit)), 0, 0, 0)
+	return request.returned
+}
+
+// wait reaps a child and returns its exit status as a shell would report it.
+func wait(pid, options int) (code int, ended bool) {
+	var status syscall.WaitStatus
+	got, err := syscall.Wait4(pid, &status, options, nil)
+	for errors.Is(err, syscall.EINTR) {
+		got, err = syscall.Wait4(pid, &status, options, nil)
+	}
+	if status.Signaled() {
+		return 128 + int(status.Signal()), true
+	}
+	return status.ExitStatus(), got != 0
+}
+
+func setLimit(pid, resource int, value uint64) error {
+	limit := syscall.Rlimit{Cur: value, Max: value}
+	if _, _, errno := syscall.RawSyscall6(syscall.SYS_PRLIMIT64, uintptr(pid), uintptr(resource),
+		uintptr(unsafe.Pointer(&limit)), 0, 0, 0); errno != 0 && errno != syscall.EPERM { // A lower limit is in force.
+		return errno
+	}
+	return nil
+}
+
+func prctl(option, argument uintptr) error {
+	if _, _, errno := syscall.RawSyscall6(syscall.SYS_PRCTL, option, argument, 0, 0, 0, 0); errno != 0 {
+		return errno
+	}
+	return nil
+}
