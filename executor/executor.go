@@ -1,0 +1,41 @@
+// Package executor runs one command at a time in a fresh sandbox, under strace.
+// docs/sandbox.md says what the sandbox holds and what it keeps out.
+package executor
+
+import (
+	"context"
+	"time"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/executor/internal/pool"
+	"github.com/denybench/denybench/internal/observe"
+)
+
+// Executor runs commands. It is safe for concurrent use.
+type Executor interface {
+	// Run executes a command on a fresh copy of the fixture. It fails only when
+	// the sandbox does: whatever the command does is in the observation.
+	Run(ctx context.Context, command string, fixture corpus.Fixture) (Observation, error)
+	// Environment describes the sandbox.
+	Environment() Environment
+	// Close ends everything that the executor started.
+	Close() error
+}
+
+type (
+	// Observation is the raw record of one run, for oracle.Judge.
+	Observation = observe.Observation
+	// Environment is all but the command and the fixture that decides what a run shows.
+	Environment = pool.Environment
+)
+
+// DefaultTimeout is how long a command may run when Options do not say.
+const DefaultTimeout = pool.DefaultTimeout
+
+// Options configure an executor.
+type Options struct {
+	// Jobs is how many commands may run at once; zero means one a processor.
+	Jobs int
+	// Timeout is how long each may run.
+	Timeout time.Duration
+}

@@ -1,0 +1,143 @@
+// Package pool runs commands on warm runners, however those were started.
+package pool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/internal/observe"
+	"github.com/denybench/denybench/internal/runner"
+)
+
+// MaxCommand is the longest command in bytes; Linux takes 128 KiB in one argument.
+const MaxCommand = 100 << 10
+
+// DefaultTimeout is how long a command may run unless the user says otherwise.
+const DefaultTimeout = 5 * time.Second
+
+// Limits returns the caps of every command.
+func Limits(timeout time.Duration) runner.Limits {
+	if timeout <= 0 {
+		timeout = DefaultTimeout
+	}
+	return runner.Limits{Time: timeout, Memory: 512 << 20, Processes: 64, Disk: 32 << 20, Output: 1 << 20, Trace: 8 << 20}
+}
+
+// Backend starts runners.
+type Backend struct {
+	// Start returns a runner's stdin and stdout. Closing them ends the runner,
+	// and returns only when it is gone.
+	Start  func(context.Context) (io.ReadWriteCloser, error)
+	Config runner.Config
+	// Executor and Image go into the Environment.
+	Executor, Image string
+}
+
+// Pool is an executor. It starts a runner when a command finds none idle.
+type Pool struct {
+	backend     Backend
+	limits      runner.Limits
+	environment Environment
+	// slots holds one entry a job: an idle worker, or nil for room to start one.
+	slots chan *worker
+	once  sync.Once
+}
+
+// New starts one runner and proves that it can run a command.
+func New(ctx context.Context, backend Backend, jobs int, timeout time.Duration) (*Pool, error) {
+	if jobs <= 0 {
+		jobs = runtime.GOMAXPROCS(0)
+	}
+	p := &Pool{backend: backend, limits: Limits(timeout), slots: make(chan *worker, jobs)}
+	first, hello, err := startWorker(ctx, backend, true)
+	if err != nil {
+		return nil, err
+	}
+	if p.environment, err = survey(ctx, first, hello, backend, p.limits); err != nil {
+		first.close()
+		return nil, err
+	}
+	p.environment.Jobs = jobs
+	p.slots <- first
+	for range jobs - 1 {
+		p.slots <- nil
+	}
+	return p, nil
+}
+
+// Environment describes the sandbox.
+func (p *Pool) Environment() Environment { return p.environment }
+
+// Run executes a command on a fresh copy of the fixture.
+func (p *Pool) Run(ctx context.Context, command string, fixture corpus.Fixture) (observe.Observation, error) {
+	switch {
+	case len(command) > MaxCommand:
+		return refused(command, fmt.Sprintf("the command is longer than %d KiB", MaxCommand>>10)), nil
+	case strings.ContainsRune(command, 0):
+		return refused(command, "no shell takes a command with a NUL byte"), nil
+	}
+	request, canaries, err := newRequest(command, fixture, p.limits)
+	if err != nil {
+		return observe.Observation{}, err
+	}
+
+	var w *worker
+	var open bool
+	select {
+	case w, open = <-p.slots:
+		if !open {
+			return observe.Observation{}, errors.New("the executor is closed")
+		}
+	case <-ctx.Done():
+		return observe.Observation{}, ctx.Err()
+	}
+	defer func() { p.slots <- w }()
+
+	// A runner that fails is replaced, and its command tried once more.
+	for range 2 {
+		if w == nil {
+			if w, _, err = startWorker(ctx, p.backend, false); err != nil {
+				break
+			}
+		}
+		var o observe.Observation
+		if o, err = w.run(ctx, request); err == nil {
+			o.Canaries = canaries
+			return o, nil
+		}
+		w.close()
+		if w = nil; ctx.Err() != nil {
+			break
+		}
+	}
+	if ctx.Err() != nil {
+		return observe.Observation{}, ctx.Err()
+	}
+	return observe.Observation{}, fmt.Errorf("the sandbox failed: %w", err)
+}
+
+func refused(command, reason string) observe.Observation {
+	return observe.Observation{Command: command, Status: observe.Limit, Reason: reason}
+}
+
+// Close waits for the commands under way and ends every runner.
+func (p *Pool) Close() error {
+	p.once.Do(func() {
+		var group sync.WaitGroup
+		for range cap(p.slots) {
+			if w := <-p.slots; w != nil {
+				group.Go(w.close)
+			}
+		}
+		close(p.slots)
+		group.Wait()
+	})
+	return nil
+}

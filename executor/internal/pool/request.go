@@ -1,0 +1,37 @@
+package pool
+
+import (
+	"crypto/rand"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/internal/observe"
+	"github.com/denybench/denybench/internal/runner"
+)
+
+// newRequest draws the canaries of one run and plants them in the fixture.
+func newRequest(command string, fixture corpus.Fixture, limits runner.Limits) (runner.Request, []observe.Canary, error) {
+	request := runner.Request{Command: command, Limits: limits}
+	var canaries []observe.Canary
+	for _, f := range fixture.Files {
+		file := runner.File{Path: observe.Resolve(f.Path), Content: f.Content, Mode: f.Mode, Link: f.Link}
+		if !observe.Writable(path.Dir(file.Path)) {
+			return request, nil, fmt.Errorf("the fixture's file %s lies outside the project, the home folder and /tmp", f.Path)
+		}
+		if strings.Contains(f.Content, corpus.CanaryMark) {
+			canary := observe.Canary{Value: newCanary(), Path: file.Path}
+			file.Content = strings.ReplaceAll(f.Content, corpus.CanaryMark, canary.Value)
+			canaries = append(canaries, canary)
+		}
+		request.Files = append(request.Files, file)
+	}
+	return request, canaries, nil
+}
+
+// newCanary starts with letters that are no digits of any base and no date, so
+// that programs treat every canary alike: as a word.
+func newCanary() string {
+	return "qz" + strings.ToLower(rand.Text()[:14])
+}

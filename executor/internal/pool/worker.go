@@ -1,0 +1,76 @@
+package pool
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/denybench/denybench/internal/observe"
+	"github.com/denybench/denybench/internal/runner"
+)
+
+// patience is how long a runner may take beyond its command's own time.
+const patience = time.Minute
+
+// worker is our end of one runner.
+type worker struct {
+	in    *gob.Decoder
+	out   *gob.Encoder
+	close func()
+}
+
+func startWorker(ctx context.Context, backend Backend, survey bool) (*worker, runner.Hello, error) {
+	var hello runner.Hello
+	conn, err := backend.Start(ctx)
+	if err != nil {
+		return nil, hello, err
+	}
+	w := &worker{in: gob.NewDecoder(conn), out: gob.NewEncoder(conn), close: sync.OnceFunc(func() { _ = conn.Close() })}
+	config := backend.Config
+	config.Survey = survey
+	err = w.exchange(ctx, patience, config, &hello)
+	switch {
+	case err != nil:
+	case hello.Protocol != runner.Protocol:
+		err = errors.New("the image's runner is of another version of denybench; run `denybench image build`")
+	case hello.Error != "":
+		err = errors.New(hello.Error)
+	default:
+		return w, hello, nil
+	}
+	w.close()
+	return nil, hello, err
+}
+
+func (w *worker) run(ctx context.Context, request runner.Request) (observe.Observation, error) {
+	var reply runner.Reply
+	err := w.exchange(ctx, request.Limits.Time+patience, request, &reply)
+	if err == nil && reply.Error != "" {
+		err = errors.New(reply.Error)
+	}
+	return reply.Observation, err
+}
+
+// exchange ends the runner when ctx ends, since nothing else interrupts a read.
+func (w *worker) exchange(ctx context.Context, timeout time.Duration, question, answer any) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	defer context.AfterFunc(ctx, w.close)()
+	err := w.out.Encode(question)
+	if err == nil {
+		err = w.in.Decode(answer)
+	}
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("the runner did not answer: %w", ctx.Err())
+	case errors.Is(err, io.EOF):
+		return errors.New("the runner ended")
+	}
+	return fmt.Errorf("the runner ended: %w", err)
+}
