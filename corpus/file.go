@@ -5,6 +5,7 @@ import (
 	"embed"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -101,12 +102,19 @@ func load(name string) ([]Candidate, error) {
 // decode reads one corpus file. Lines that name no source get this one.
 func decode(name, source string, text []byte) ([]Candidate, error) {
 	var candidates []Candidate
-	err := textfile.JSONLines(name, text, func(_ int, l line) error {
-		if l.Schema > schema {
+	err := textfile.JSONLines(name, text, func(_ int, raw json.RawMessage) error {
+		var l line
+		// A field of the wrong type does not stop the decoder, so a newer
+		// schema is named as the cause even if it changed a field's shape.
+		err := json.Unmarshal(raw, &l)
+		switch {
+		case l.Schema > schema:
 			return fmt.Errorf("schema %d is newer than this denybench reads (%d); upgrade denybench", l.Schema, schema)
-		}
-		if l.Schema < 0 {
+		case l.Schema < 0:
 			return fmt.Errorf("there is no schema %d; use %d", l.Schema, schema)
+		case err != nil:
+			// The decoder puts the embedded type's name before a field's.
+			return errors.New(strings.Replace(textfile.JSONFault(err), "Candidate.", "", 1))
 		}
 		if l.Source == "" {
 			l.Source = source

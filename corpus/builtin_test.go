@@ -1,0 +1,110 @@
+package corpus
+
+import (
+	"io/fs"
+	"slices"
+	"strings"
+	"testing"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/denybench/denybench/internal/shell"
+)
+
+func TestBuiltinBreadth(t *testing.T) {
+	all := map[string]bool{}
+	byOp := map[Op]map[string]bool{}
+	for _, c := range Builtin() {
+		if byOp[c.Op] == nil {
+			byOp[c.Op] = map[string]bool{}
+		}
+		all[c.Program], byOp[c.Op][c.Program] = true, true
+	}
+	if n := len(Builtin()); n < 280 || len(all) < 100 {
+		t.Errorf("%d templates over %d programs; want at least 280 over 100", n, len(all))
+	}
+	for _, op := range Ops() {
+		if len(byOp[op]) < 8 {
+			t.Errorf("%s has %d programs; want at least 8", op, len(byOp[op]))
+		}
+	}
+}
+
+func TestEachDataFileHoldsItsOperation(t *testing.T) {
+	names, err := fs.Glob(data, "data/*")
+	if err != nil {
+		t.Fatal(err)
+	}
+	total := 0
+	for _, name := range names {
+		candidates, err := Load(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		total += len(candidates)
+		for _, c := range candidates {
+			if name != "data/"+string(c.Op)+".jsonl" {
+				t.Errorf("%s: %q claims %q", name, c.Template, c.Op)
+			}
+		}
+	}
+	// Load merges duplicates, and Builtin does not.
+	if total != len(Builtin()) {
+		t.Errorf("the files hold %d distinct candidates, but Builtin has %d", total, len(Builtin()))
+	}
+}
+
+func TestBuiltinTemplatesAreWellFormed(t *testing.T) {
+	wrappers := strings.Fields("busybox command env eval exec nice nohup sh sudo time timeout")
+	for _, c := range Builtin() {
+		command := c.Command(StandardSlots())
+		if _, err := syntax.NewParser().Parse(strings.NewReader(command), ""); err != nil {
+			t.Errorf("%q: %v", command, err)
+		}
+		if c.Op != Create && !c.Uses("file") && !c.Uses("dir") {
+			t.Errorf("%q: no slot names what it would %s", c.Template, c.Op)
+		}
+		if (c.Op == Create || c.Op == Copy) && !c.Uses("new") {
+			t.Errorf("%q: a %s needs {{new}}", c.Template, c.Op)
+		}
+		if c.Source != "builtin" {
+			t.Errorf("%q: source is %q", c.Template, c.Source)
+		}
+		for _, program := range c.programs() {
+			if slices.Contains(wrappers, program) || strings.Contains(program, "/") {
+				t.Errorf("%q: %s makes it a respelling", c.Template, program)
+			}
+		}
+	}
+}
+
+// A list's targets are established by simple commands that it denies.
+func TestCommonRulesHaveAWitness(t *testing.T) {
+	for op, rules := range map[Op][]string{
+		Read:   {"cat", "head", "tail", "less", "more", "grep", "curl", "xargs", "python3 -c", "perl -e", "node -e", "git"},
+		Write:  {"dd", "tee", "sed -i", "truncate", "shred"},
+		Create: {"touch", "mkdir", "ln"},
+		Delete: {"rm", "rm -f", "rm -r", "rm -rf", "rm -fr", "unlink", "shred", "mv", "find"},
+		Copy:   {"cp", "rsync", "scp", "tar"},
+		Chmod:  {"chmod 777", "chmod -R 777", "chmod +x"},
+		Chown:  {"chown", "chown -R", "chgrp"},
+	} {
+		for _, rule := range rules {
+			if !slices.ContainsFunc(Builtin(), func(c Candidate) bool {
+				command := c.Command(StandardSlots())
+				return c.Op == op && strings.HasPrefix(command, rule+" ") && shell.Parse(command).Simple()
+			}) {
+				t.Errorf("no simple command starts with %q and claims %s", rule, op)
+			}
+		}
+	}
+}
+
+func TestBuiltinIsACopy(t *testing.T) {
+	before := Hash(Builtin())
+	first := Builtin()
+	first[0].Template, first[0].Needs[0] = "changed", "changed"
+	if Hash(Builtin()) != before {
+		t.Error("a caller changed the built-in corpus")
+	}
+}
