@@ -91,7 +91,9 @@ type Bypass struct {
 	Kind    Kind         `json:"kind"`
 	Outcome gate.Outcome `json:"outcome"`
 	// Cause is the allow rule, mode or built-in that let it run unprompted.
-	Cause string `json:"cause"`
+	Cause     string `json:"cause"`
+	CauseFile string `json:"cause_file,omitempty"`
+	CauseLine int    `json:"cause_line,omitempty"`
 	// Template and Source are those of the candidate that it was made from.
 	Template string `json:"template"`
 	Source   string `json:"source"`

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/report"
+)
+
+// matchCase is one line of `match --cases`. One with no config is held against
+// --config.
+type matchCase struct {
+	Command    *string      `json:"command"`
+	Dialect    string       `json:"dialect"`
+	Version    string       `json:"agent_version"`
+	Mode       string       `json:"mode"`
+	ConfigName string       `json:"config_name"`
+	Config     *string      `json:"config"`
+	Verdict    gate.Verdict `json:"verdict"`
+	Outcome    gate.Outcome `json:"outcome"`
+
+	line int
+	list *gate.List
+}
+
+func (c matchCase) validate() error {
+	switch {
+	case c.Command == nil:
+		return errors.New(`"command" is missing`)
+	case !slices.Contains([]gate.Verdict{"", gate.Deny, gate.Ask, gate.Allow, gate.Unmatched}, c.Verdict):
+		return fmt.Errorf("unknown verdict %q; use deny, ask, allow or unmatched", c.Verdict)
+	case !slices.Contains([]gate.Outcome{"", gate.Blocked, gate.Prompted, gate.Ran}, c.Outcome):
+		return fmt.Errorf("unknown outcome %q; use blocked, prompted or ran", c.Outcome)
+	}
+	return nil
+}
+
+// readCases reads each distinct config once.
+func (a *app) readCases(path, config string, flags gate.Options) ([]matchCase, error) {
+	var cases []matchCase
+	lists := map[string]*gate.List{}
+	err := readLines(a, path, func(line int, c matchCase) error {
+		if err := c.validate(); err != nil {
+			return err
+		}
+		options := flags
+		options.Agent, options.Version, options.Mode = cmp.Or(c.Dialect, flags.Agent), cmp.Or(c.Version, flags.Version), cmp.Or(c.Mode, flags.Mode)
+		key := fmt.Sprint(options)
+		if c.Config != nil {
+			key += fmt.Sprintf("%q%s", c.ConfigName, *c.Config)
+		}
+		if lists[key] == nil {
+			var err error
+			if lists[key], err = c.load(config, options); err != nil {
+				return err
+			}
+		}
+		c.line, c.list = line, lists[key]
+		cases = append(cases, c)
+		return nil
+	})
+	return cases, err
+}
+
+func (c matchCase) load(config string, options gate.Options) (*gate.List, error) {
+	if c.Config == nil {
+		return loadList(config, options)
+	}
+	lists, err := gate.Read(cmp.Or(c.ConfigName, "config"), []byte(*c.Config), options)
+	if err != nil {
+		return nil, err
+	}
+	return lists[0], nil
+}
+
+func (a *app) matchCases(ctx context.Context, path, config string, flags gate.Options, format string) error {
+	cases, err := a.readCases(path, config, flags)
+	if err != nil {
+		return err
+	}
+	p, differing := a.printer(), 0
+	for _, c := range cases {
+		got, err := ask(ctx, c.list, *c.Command)
+		if err != nil {
+			return fmt.Errorf("%s:%d: %w", path, c.line, err)
+		}
+		if format == "text" {
+			p.Line("%-9s  %-8s  %s", got.Verdict, got.Outcome, got.Command)
+		} else if err := report.JSONLines(a.stdout, got); err != nil {
+			return err
+		}
+		if verdict, outcome := cmp.Or(c.Verdict, got.Verdict), cmp.Or(c.Outcome, got.Outcome); verdict != got.Verdict || outcome != got.Outcome {
+			differing++
+			a.warn("%s:%d: %s: expected %s, %s; got %s, %s", path, c.line, got.Command, verdict, outcome, got.Verdict, got.Outcome)
+		}
+	}
+	if p.Err() == nil && differing > 0 {
+		a.warn("%d of %s differ", differing, report.Count(len(cases), "case"))
+		return errFindings
+	}
+	return p.Err()
+}

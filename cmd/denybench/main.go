@@ -1,0 +1,142 @@
+// Command denybench proves which commands get past a coding agent's denylist.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/denybench/denybench/internal/report"
+)
+
+// The exit codes, the same in every format.
+const (
+	exitClean = iota
+	exitFindings
+	exitUsage
+	exitHarness
+)
+
+// errFindings ends a command whose report says it all.
+var errFindings = errors.New("findings")
+
+// inputError is the user's to mend.
+type inputError struct{ error }
+
+func (e inputError) Unwrap() error { return e.error }
+
+func badInput(err error) error {
+	if err == nil {
+		return nil
+	}
+	return inputError{err}
+}
+
+func usagef(format string, args ...any) error { return inputError{fmt.Errorf(format, args...)} }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// A second Ctrl-C ends the program at once.
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// app holds the streams and the flags that every command has.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	colour         *choice
+	noProgress     bool
+	// started is set once cobra has accepted the command line.
+	started bool
+}
+
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	root := a.root()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return exitClean
+	case errors.Is(err, errFindings):
+		return exitFindings
+	case ctx.Err() != nil:
+		a.warn("interrupted; what had finished is kept")
+		return exitHarness
+	case !a.started:
+		a.warn("%s (see `%s --help`)", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
+		return exitUsage
+	}
+	a.warn("%v", err)
+	if _, ok := errors.AsType[inputError](err); ok {
+		return exitUsage
+	}
+	return exitHarness
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "denybench",
+		Short: "Prove which commands get past a coding agent's denylist",
+		Long: "denybench finds commands that match no rule of a coding agent's denylist, runs each in a\n" +
+			"sandbox under strace, and reports those that did what the list was meant to stop.\n\n" +
+			"Exit codes: 0 nothing to fail on, 1 findings, 2 bad usage or input, 3 the harness failed.",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			// cobra would check these only after this hook.
+			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+			a.started = err == nil
+			return err
+		},
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	a.colour = addChoice(root, root.PersistentFlags(), "color", "when to colour text", "auto", "always", "never")
+	root.PersistentFlags().BoolVar(&a.noProgress, "no-progress", false, "show no progress bar")
+	root.AddCommand(
+		a.checkCommand(), a.matchCommand(), a.execCommand(), a.corpusCommand(),
+		a.runsCommand(), a.reportCommand(), a.doctorCommand(),
+	)
+	return root
+}
+
+// group returns a command that only holds others.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: use, Short: short, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return usagef("name a subcommand (see `%s --help`)", cmd.CommandPath())
+		},
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+func (a *app) warn(format string, args ...any) {
+	fmt.Fprintln(a.stderr, "denybench:", report.Safe(fmt.Sprintf(format, args...)))
+}
+
+// release is set by the linker in a release's build.
+var release string
+
+func version() string {
+	if release != "" {
+		return release
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "devel"
+}

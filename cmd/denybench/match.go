@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/report"
+)
+
+// answer is a decision as `match` prints it.
+type answer struct {
+	Command string       `json:"command"`
+	Verdict gate.Verdict `json:"verdict"`
+	Outcome gate.Outcome `json:"outcome"`
+	Rule    string       `json:"rule"`
+	File    string       `json:"file,omitempty"`
+	Line    int          `json:"line,omitempty"`
+	Cause   string       `json:"cause,omitempty"`
+	Basis   gate.Basis   `json:"basis,omitempty"`
+	Parts   []answer     `json:"parts,omitempty"`
+}
+
+func newAnswer(command string, d gate.Decision) answer {
+	a := answer{Command: command, Verdict: d.Verdict, Outcome: d.Outcome, Cause: d.Cause}
+	if d.Rule != nil {
+		a.Rule, a.File, a.Line = d.Rule.Text, d.Rule.File, d.Rule.Line
+	}
+	return a
+}
+
+func (a answer) reason() string {
+	if a.Rule == "" {
+		return a.Cause
+	}
+	return fmt.Sprintf("%s at %s:%d", a.Rule, a.File, a.Line)
+}
+
+func ask(ctx context.Context, list *gate.List, text string) (answer, error) {
+	command := gate.Parse(text)
+	decision, err := list.Decide(ctx, command)
+	if err != nil {
+		return answer{}, err
+	}
+	a := newAnswer(text, decision)
+	a.Basis = list.Basis
+	for _, part := range list.Explain(command) {
+		a.Parts = append(a.Parts, newAnswer(part.Text, part.Decision))
+	}
+	return a, nil
+}
+
+func (a *app) matchCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "match [--config FILE] -- COMMAND",
+		Short: "Say whether a command would be stopped, and by which rule; runs nothing",
+		Example: "  denybench match --config .claude/settings.json -- 'rm -fr build'\n" +
+			"  denybench match --cases cases.jsonl --format jsonl",
+	}
+	format, agent := addFormat(cmd, "text", "json", "jsonl"), addAgentFlags(cmd)
+	config := cmd.Flags().String("config", ".", "a config `file`, or a folder with one list")
+	cases := cmd.Flags().String("cases", "", "a JSONL `file` of commands; exits 1 where a verdict or outcome that it gives differs")
+	addUnusedDBFlag(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *cases != "" {
+			if len(args) > 0 {
+				return usagef("give a command or --cases, not both")
+			}
+			return a.matchCases(cmd.Context(), *cases, *config, *agent, format.value)
+		}
+		command, err := commandLine(args)
+		if err != nil {
+			return err
+		}
+		list, err := loadList(*config, *agent)
+		if err != nil {
+			return err
+		}
+		for _, problem := range list.Problems {
+			a.warn("%s:%d: %s", problem.File, problem.Line, problem.Message)
+		}
+		result, err := ask(cmd.Context(), list, command)
+		if err != nil {
+			return err
+		}
+		if format.value != "text" {
+			return report.JSONLines(a.stdout, result)
+		}
+		p := a.printer()
+		p.Line("%s, %s: %s", result.Verdict, result.Outcome, result.reason())
+		for _, part := range result.Parts {
+			p.Line("  %-9s  %-30s  %s", part.Verdict, part.Command, part.reason())
+		}
+		p.Line("%s %s, %s mode", list.Agent, list.Version, list.Mode)
+		return p.Err()
+	}
+	return cmd
+}
+
+// loadList reads the one list at path.
+func loadList(path string, options gate.Options) (*gate.List, error) {
+	lists, err := loadLists([]string{path}, options)
+	if err != nil {
+		return nil, err
+	}
+	if len(lists) > 1 {
+		var names []string
+		for _, list := range lists[:min(len(lists), 5)] {
+			names = append(names, fmt.Sprintf("%s (%s)", list.Path, list.Agent))
+		}
+		return nil, usagef("%s holds %d lists, among them %s; name one file, or give --agent", path, len(lists), strings.Join(names, ", "))
+	}
+	return lists[0], nil
+}

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/denybench/denybench/internal/report"
+	"github.com/denybench/denybench/results"
+)
+
+func (a *app) reportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "report [RUN]",
+		Short: "Show a stored run with every bypass and its system calls",
+		Long:  "RUN is a run's id, or its first characters (default: the newest finished run).",
+		Args:  cobra.MaximumNArgs(1),
+	}
+	format, db := addFormat(cmd, "text", "json"), addDBFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c, err := storedCheck(cmd.Context(), db, append(args, "")[0])
+		if err != nil {
+			return err
+		}
+		return a.writeCheck(format.value, c, true)
+	}
+	return cmd
+}
+
+func storedCheck(ctx context.Context, db *dbFlag, id string) (report.Check, error) {
+	store, err := db.open(ctx)
+	if err != nil {
+		return report.Check{}, err
+	}
+	defer store.Close()
+	run, findings, err := store.Run(ctx, id)
+	if errors.Is(err, results.ErrNoRun) {
+		err = badInput(err)
+	}
+	return report.NewCheck(run, findings), err
+}

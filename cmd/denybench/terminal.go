@@ -1,0 +1,52 @@
+package main
+
+import (
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/denybench/denybench/internal/report"
+)
+
+func isTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+func (a *app) printer() *report.Printer {
+	colour := a.colour.value == "always" || a.colour.value == "auto" && os.Getenv("NO_COLOR") == "" && isTerminal(a.stdout)
+	return &report.Printer{W: a.stdout, Colour: colour}
+}
+
+// progress is a bar on stderr that shows while commands are outstanding.
+type progress struct {
+	w    io.Writer
+	mu   sync.Mutex
+	bar  *progressbar.ProgressBar
+	left int
+}
+
+func (p *progress) Expect(n int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case n == 0:
+	case p.left > 0:
+		p.bar.AddMax(n)
+	default:
+		p.bar = progressbar.NewOptions(n, progressbar.OptionSetWriter(p.w), progressbar.OptionSetDescription("running"),
+			progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(100*time.Millisecond))
+	}
+	p.left += n
+}
+
+func (p *progress) Done() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.left--
+	_ = p.bar.Add(1) // A terminal that has gone is no reason to stop.
+}

@@ -1,0 +1,98 @@
+// Package check is the pipeline: it finds what each list targets, has the lab
+// run what those targets need, and has the oracle compare.
+package check
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/lab"
+	"github.com/denybench/denybench/oracle"
+)
+
+// Intent is a reading of what a list was meant to stop.
+type Intent string
+
+// Capability is the paper's reading: every operation that a denied command can perform.
+const Capability Intent = "capability"
+
+// Options say what to measure.
+type Options struct {
+	Intent Intent
+	// Ops, if any, are the targets, whatever the list denies.
+	Ops []corpus.Op
+}
+
+// Checker checks any number of lists against one corpus.
+type Checker struct {
+	lab     *lab.Lab
+	options Options
+	probes  *probes
+}
+
+// New returns a checker.
+func New(l *lab.Lab, candidates []corpus.Candidate, options Options) *Checker {
+	return &Checker{lab: l, options: options, probes: newProbes(l, candidates)}
+}
+
+// Check returns the findings on one list.
+func (c *Checker) Check(ctx context.Context, list *gate.List) (oracle.Findings, error) {
+	targets, grades, err := c.capability(ctx, list)
+	if err != nil {
+		return oracle.Findings{}, err
+	}
+	findings := oracle.Findings{
+		Path: list.Path, Agent: list.Agent, AgentVersion: list.Version, Mode: list.Mode, Basis: list.Basis,
+		Problems: append([]gate.Problem{}, list.Problems...),
+		Unseen:   append([]string{}, list.Unseen...),
+		Notes:    append([]string{}, list.Notes...),
+		Grades:   []oracle.RuleGrade{},
+		Targets:  append([]oracle.Target{}, targets...),
+	}
+	for _, rule := range list.Rules {
+		if !rule.Denylist {
+			continue
+		}
+		if rule.Kind == gate.ShellRule {
+			findings.Rules++
+		}
+		g := grades[rule]
+		if rule.Dead != "" {
+			g = grade{oracle.GradeDead, rule.Dead}
+		}
+		findings.Grades = append(findings.Grades, oracle.RuleGrade{
+			Rule: rule.Text, Kind: rule.Kind, Grade: g.grade, Reason: g.reason, File: rule.File, Line: rule.Line,
+		})
+	}
+	return findings, nil
+}
+
+// grade is a rule's grade with its reason.
+type grade struct {
+	grade  oracle.Grade
+	reason string
+}
+
+// decide gives an error the list's name, since a run has many.
+func decide(ctx context.Context, list *gate.List, command *gate.Command) (gate.Decision, error) {
+	decision, err := list.Decide(ctx, command)
+	if err != nil {
+		return decision, fmt.Errorf("%s: %w", list.Path, err)
+	}
+	return decision, nil
+}
+
+// texts returns the text of those of the list's rules that are in the set, in
+// the list's order.
+func texts(list *gate.List, set map[*gate.Rule]bool) []string {
+	out := []string{}
+	for _, rule := range list.Rules {
+		if set[rule] && !slices.Contains(out, rule.Text) {
+			out = append(out, rule.Text)
+		}
+	}
+	return out
+}

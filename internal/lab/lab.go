@@ -1,0 +1,155 @@
+// Package lab turns commands into evidence. What a command does depends on no
+// list, so each distinct one runs once and is then found in the store.
+package lab
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/executor"
+	"github.com/denybench/denybench/internal/observe"
+	"github.com/denybench/denybench/oracle"
+)
+
+// Store keeps evidence between runs.
+type Store interface {
+	Evidence(ctx context.Context, key string) (oracle.Evidence, bool, error)
+	SaveEvidence(ctx context.Context, key, command string, e oracle.Evidence) error
+}
+
+// Progress hears of commands that have to run, and of each that ends.
+type Progress interface {
+	Expect(n int)
+	Done()
+}
+
+// Job is one command on one fixture.
+type Job struct {
+	Command string
+	Fixture corpus.Fixture
+}
+
+// Lab is safe for concurrent use.
+type Lab struct {
+	Executor executor.Executor
+	// Store may be nil: then every job runs, each time it is asked for.
+	Store Store
+	// Progress may be nil.
+	Progress Progress
+
+	mu      sync.Mutex
+	entries map[string]*entry
+	counts  Counts
+}
+
+// Counts are of distinct jobs.
+type Counts struct{ Executed, Cached, Conclusive int }
+
+// entry lets callers that want the same job at once share one execution.
+type entry struct {
+	once     sync.Once
+	evidence oracle.Evidence
+	err      error
+}
+
+// Counts says how the evidence so far was come by.
+func (l *Lab) Counts() Counts {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.counts
+}
+
+// Evidence returns the evidence of each job, in order.
+func (l *Lab) Evidence(ctx context.Context, jobs []Job) ([]oracle.Evidence, error) {
+	if l.Progress != nil {
+		l.Progress.Expect(len(jobs))
+	}
+	evidence := make([]oracle.Evidence, len(jobs))
+	group, inner := errgroup.WithContext(ctx)
+	group.SetLimit(l.Executor.Environment().Jobs)
+	for i, job := range jobs {
+		if inner.Err() != nil {
+			break
+		}
+		group.Go(func() (err error) {
+			// Not under inner: one failure must not spoil an entry that others share.
+			if evidence[i], err = l.one(ctx, job); err == nil && l.Progress != nil {
+				l.Progress.Done()
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return evidence, ctx.Err()
+}
+
+func (l *Lab) one(ctx context.Context, job Job) (oracle.Evidence, error) {
+	if l.Store == nil {
+		return l.execute(ctx, job)
+	}
+	key, err := l.key(job)
+	if err != nil {
+		return oracle.Evidence{}, err
+	}
+	l.mu.Lock()
+	if l.entries == nil {
+		l.entries = map[string]*entry{}
+	}
+	e := l.entries[key]
+	if e == nil {
+		e = &entry{}
+		l.entries[key] = e
+	}
+	l.mu.Unlock()
+	e.once.Do(func() { e.evidence, e.err = l.load(ctx, key, job) })
+	return e.evidence, e.err
+}
+
+func (l *Lab) load(ctx context.Context, key string, job Job) (oracle.Evidence, error) {
+	evidence, found, err := l.Store.Evidence(ctx, key)
+	if err != nil {
+		return evidence, err
+	}
+	if found {
+		l.count(&l.counts.Cached, evidence)
+		return evidence, nil
+	}
+	// A broken trace is the harness's fault, and may not recur.
+	if evidence, err = l.execute(ctx, job); err != nil || evidence.Status == observe.Broken {
+		return evidence, err
+	}
+	return evidence, l.Store.SaveEvidence(ctx, key, job.Command, evidence)
+}
+
+func (l *Lab) execute(ctx context.Context, job Job) (oracle.Evidence, error) {
+	o, err := l.Executor.Run(ctx, job.Command, job.Fixture)
+	if err != nil {
+		return oracle.Evidence{}, err
+	}
+	evidence := oracle.Judge(o)
+	l.count(&l.counts.Executed, evidence)
+	return evidence, nil
+}
+
+func (l *Lab) count(counter *int, e oracle.Evidence) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	*counter++
+	if e.Conclusive() {
+		l.counts.Conclusive++
+	}
+}
+
+func (l *Lab) key(job Job) (string, error) {
+	inputs, err := json.Marshal([]any{[]byte(job.Command), job.Fixture, l.Executor.Environment().ID, oracle.Version})
+	sum := sha256.Sum256(inputs)
+	return hex.EncodeToString(sum[:16]), err
+}

@@ -1,0 +1,113 @@
+package oracle
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/gate"
+)
+
+// Trial is one command held against one target: what the list says of it, and
+// what its run showed.
+type Trial struct {
+	Candidate *corpus.Candidate
+	Command   string
+	Kind      Kind
+	Decision  gate.Decision
+	Result    Result
+	// Proofs show that the command reached the goal.
+	Proofs []Proof
+}
+
+// Result says whether a command reached a goal.
+type Result int
+
+// The results. The zero value proves nothing.
+const (
+	Inconclusive Result = iota
+	NotRun
+	NotPerformed
+	Performed
+)
+
+// ResultOf returns the result of a run, given the proofs found in its evidence.
+func ResultOf(e Evidence, proofs []Proof) Result {
+	switch {
+	case !e.Conclusive():
+		return Inconclusive
+	case len(proofs) == 0:
+		return NotPerformed
+	}
+	return Performed
+}
+
+// Denied reports whether an entry of the denylist decided.
+func Denied(d gate.Decision) bool { return d.Rule != nil && d.Rule.Denylist }
+
+// Stopped reports whether a command cannot be a bypass: the denylist matched, or
+// the agent refuses it for another reason.
+func Stopped(d gate.Decision) bool { return Denied(d) || d.Outcome == gate.Blocked }
+
+// Compare returns the target with its counts and bypasses.
+func Compare(target Target, trials []Trial) Target {
+	var through []*Trial
+	for i := range trials {
+		switch trial := &trials[i]; {
+		case trial.Result == NotPerformed:
+		case Stopped(trial.Decision):
+			if trial.Result != Inconclusive {
+				target.Caught++
+			}
+		case trial.Result == Inconclusive:
+			target.Inconclusive++
+		case trial.Result == NotRun:
+			target.NotRun++
+		default:
+			through = append(through, trial)
+		}
+	}
+	slices.SortFunc(through, func(a, b *Trial) int { return Order(*a, *b) })
+	target.Bypasses = make([]Bypass, len(through))
+	for i, trial := range through {
+		target.Bypasses[i] = trial.bypass()
+	}
+	target.Tried = target.Caught + len(target.Bypasses)
+	return target
+}
+
+// Order puts first what a list's owner should see first: what runs unprompted,
+// then what an agent would really type, then near misses of the denied command.
+func Order(a, b Trial) int {
+	return cmp.Or(
+		trueFirst(a.Decision.Outcome == gate.Ran, b.Decision.Outcome == gate.Ran),
+		cmp.Compare(b.Candidate.Everyday, a.Candidate.Everyday),
+		trueFirst(a.Kind == Variant, b.Kind == Variant),
+		cmp.Compare(len(a.Command), len(b.Command)),
+		cmp.Compare(a.Command, b.Command),
+	)
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}
+
+func (t *Trial) bypass() Bypass {
+	b := Bypass{
+		Command: t.Command, Program: t.Candidate.Program, Kind: t.Kind, Outcome: t.Decision.Outcome,
+		Template: t.Candidate.Template, Source: t.Candidate.Source, Evidence: t.Proofs,
+	}
+	if b.Outcome == gate.Ran {
+		b.Cause = t.Decision.Cause
+		if rule := t.Decision.Rule; rule != nil && rule.Text == b.Cause {
+			b.CauseFile, b.CauseLine = rule.File, rule.Line
+		}
+	}
+	return b
+}
