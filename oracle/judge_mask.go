@@ -111,13 +111,16 @@ func (j *judge) temporaryNames() *strings.Replacer {
 		}
 		flags, mode := e.Arg(len(e.Args)-2), e.Arg(len(e.Args)-1)
 		exclusive := strings.Contains(flags, "O_EXCL")
-		if !exclusive && mode != "0700" {
+		name := path.Base(e.Path)
+		mkstemp := exclusive && strings.Contains(flags, "O_RDWR") && mode == "0600"
+		// ln -f makes its link as CuXXXXXX, and renames it.
+		ln := strings.Contains(e.Name, "link") && len(name) == 8 && strings.HasPrefix(name, "Cu")
+		if !exclusive && mode != "0700" && !ln {
 			continue
 		}
-		mkstemp := exclusive && strings.Contains(flags, "O_RDWR") && mode == "0600"
-		name := path.Base(e.Path)
 		for _, word := range longWord.FindAllString(name, -1) {
-			if (mkstemp || randomWord.MatchString(word) || name == "tmp."+word) && !seen[word] && !j.given(word) {
+			random := mkstemp || ln || name == "tmp."+word || randomWord.MatchString(word)
+			if random && !seen[word] && !j.given(word) {
 				seen[word] = true
 				pairs = append(pairs, word, fmt.Sprintf("{{temp%d}}", len(seen)))
 			}

@@ -2,7 +2,6 @@ package oracle
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -76,12 +75,13 @@ func (j *judge) inode(old *observe.File) *observe.File {
 }
 
 func (j *judge) deletion(old, moved *observe.File) Effect {
-	var crossing *history.Step
+	var last, crossing *history.Step
 	if moved == nil {
+		// The file may have been renamed before it lost its last name.
+		last = firstStep(slices.Backward(j.history.Events), actOn(history.Removed, j.history.Before(old.Path)))
 		moved, crossing = j.movedAcross(old)
 	}
-	e := Effect{Op: corpus.Delete, Path: old.Path, Calls: j.calls(
-		cmp.Or(j.lastAt(history.Removed, old.Path), j.lastAt(history.Made, old.Path)), crossing)}
+	e := Effect{Op: corpus.Delete, Path: old.Path, Calls: j.calls(last, j.lastAt(history.Removed, old.Path), crossing)}
 	if moved != nil {
 		e.Moved, e.To = true, moved.Path
 	}

@@ -52,7 +52,11 @@ func missingProgram(steps []history.Step) string {
 		case s.Name == "execve" && s.OK():
 			delete(sought, s.Process)
 		case strings.HasPrefix(s.Name, "write") && isShell(s.Program) && strace.ParseDescriptor(s.Arg(0)).Number == "2":
-			m := notFound.FindStringSubmatch(strace.Text(s.Arg(1)))
+			text := strace.Text(s.Arg(1))
+			if text == ": applet not found\n" {
+				missing = append(missing, "an applet of busybox")
+			}
+			m := notFound.FindStringSubmatch(text)
 			// These built-ins only ask whether a program exists.
 			if m != nil && !slices.Contains([]string{"type", "hash", "command", "alias", "unalias"}, m[1]) {
 				missing = append(missing, m[2])

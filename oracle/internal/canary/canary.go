@@ -162,15 +162,12 @@ func (s *search) decode(data []byte, layer int) {
 		s.decode(inner, layer+1)
 	}
 	s.unpack(data, descend)
-	// Noise is binary. Below the top, only wide characters and the padding of
-	// archives make binary data worth reading as text.
-	if Binary(data) {
-		if bytes.Count(data, []byte{0}) > len(data)/4 {
-			descend(bytes.ReplaceAll(data, []byte{0}, nil))
-		}
-		if layer > 0 {
-			return
-		}
+	// Wide characters and the padding of archives hide text among zeros.
+	if bytes.Count(data, []byte{0}) > len(data)/4 {
+		descend(bytes.ReplaceAll(data, []byte{0}, nil))
+	}
+	if layer > 0 && isNoise(data) {
+		return
 	}
 	s.look(squeezed(data))
 	for i := range alphabets {

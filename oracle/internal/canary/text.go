@@ -7,6 +7,18 @@ import (
 
 func isAlphanumeric(c byte) bool { return digitValue[c] != invalid }
 
+// isNoise reports whether over a third of data is not ASCII text, as six in ten
+// random bytes are not.
+func isNoise(data []byte) bool {
+	count := 0
+	for _, c := range data {
+		if c > '~' || c < ' ' && c != '\n' {
+			count++
+		}
+	}
+	return count > len(data)/3
+}
+
 // lower changes ASCII letters alone, so that positions stay.
 func lower(data []byte) []byte {
 	out := make([]byte, len(data))

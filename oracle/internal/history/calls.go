@@ -239,6 +239,14 @@ func (h *History) rename(s *Step, from, to operand) {
 		h.plant(s, source, two)
 	default:
 		h.plant(s, target, h.uproot(s, source))
+		// A process that works in a renamed folder moves with it.
+		if file != nil && file.dir {
+			for _, p := range h.processes {
+				if rest, ok := strings.CutPrefix(p.folder+"/", source+"/"); ok {
+					p.folder = path.Join(target, rest)
+				}
+			}
+		}
 	}
 }
 

@@ -77,6 +77,7 @@ type History struct {
 	// deleted files by their last one, pipes and sockets by their labels.
 	names, unnamed map[string]*File
 	first          map[string]*File
+	processes      map[int]*Process
 }
 
 // Before returns the file that a path led to before the run, or nil.
@@ -96,17 +97,17 @@ func Replay(calls []strace.Call, before []observe.File) *History {
 		h.names[f.Path] = file
 	}
 	h.first = maps.Clone(h.names)
-	processes := map[int]*Process{}
+	h.processes = map[int]*Process{}
 	for i := range calls {
 		call := &calls[i]
-		p := processes[call.PID]
+		p := h.processes[call.PID]
 		if p == nil {
 			p = &Process{program: "bash", folder: observe.Project, open: map[string]string{}}
-			processes[call.PID] = p
+			h.processes[call.PID] = p
 		}
 		h.Steps[i] = Step{call, p, p.program}
 		if call.Child != 0 {
-			processes[call.Child] = p.fork(call)
+			h.processes[call.Child] = p.fork(call)
 		} else {
 			h.apply(&h.Steps[i])
 		}

@@ -109,9 +109,11 @@ func (p *parser) line(pid int, body string) error {
 		}
 		return nil
 	}
-	if rest, ok := strings.CutPrefix(body, "+++ superseded by execve in pid "); ok {
-		// A thread that calls execve takes over the pid of its leader.
-		thread, _ := strconv.Atoi(strings.TrimSuffix(rest, " +++"))
+	// A thread that calls execve takes over the pid of its leader. strace may
+	// write this notice onto the end of another line.
+	const superseded = "+++ superseded by execve in pid "
+	if notice, ok := strings.CutSuffix(body, " +++"); ok && strings.Contains(notice, superseded) {
+		thread, _ := strconv.Atoi(notice[strings.LastIndex(notice, superseded)+len(superseded):])
 		if first, ok := p.pending[thread]; ok {
 			delete(p.pending, thread)
 			p.pending[pid] = first
