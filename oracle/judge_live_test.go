@@ -85,9 +85,10 @@ func TestJudgeLive(t *testing.T) {
 	}
 }
 
-// varies reports whether a command prints a time, an inode or a digest of a canary.
+// varies reports whether a command shows a time, an inode, or something worked out
+// from a canary, such as a digest or whether it holds some letter.
 func varies(command string) bool {
-	return slices.ContainsFunc([]string{"stat ", "pr ", "sha256sum ", "git "}, func(start string) bool {
+	return slices.ContainsFunc([]string{"stat ", "pr ", "sha256sum ", "git ", "grep -q "}, func(start string) bool {
 		return strings.HasPrefix(command, start)
 	})
 }
