@@ -60,8 +60,8 @@ func (l *List) Decide(ctx context.Context, c *Command) (Decision, error) {
 func (l *List) Explain(c *Command) []Part { return l.matcher.Explain(c) }
 
 // With returns a list of the same agent, version and mode that holds other rules.
-// They are compiled anew from Text, Action, Kind and File, and are not changed; one
-// that is marked Dead matches nothing.
+// They are compiled anew from Text, Action, Kind and File, and are not changed. One
+// that is Dead because the agent never loads it stays dead.
 func (l *List) With(rules []*Rule) *List {
 	other := *l
 	other.Rules = rules

@@ -17,7 +17,8 @@ const (
 	Case                             // case
 	Function                         // a function's definition
 	Test                             // [[ ]]
-	Exotic                           // (( )), let, coproc, an array
+	Exotic                           // (( )), let, an array
+	Coprocess                        // coproc
 	Substitution                     // $( ) or backticks
 	Process                          // <( ) or >( )
 	Unparsed                         // a syntax error, or a line beyond the limits

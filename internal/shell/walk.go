@@ -142,6 +142,8 @@ func (w *walker) compound(cmd syntax.Command, s scope) {
 		w.inside(cmd, w.enter(s, Function))
 	case *syntax.TimeClause:
 		w.inside(cmd, w.enter(s, Timed))
+	case *syntax.CoprocClause:
+		w.inside(cmd, w.enter(s, Coprocess))
 	case *syntax.TestClause:
 		w.inside(cmd, w.enter(s, Test))
 	default:

@@ -63,6 +63,7 @@ func (b *wordBuilder) parts(parts []syntax.WordPart, quoted bool) {
 		case *syntax.DblQuoted:
 			if part.Dollar {
 				b.word.Uses |= DollarQuote
+				b.text.WriteByte('$')
 			}
 			b.parts(part.Parts, true)
 		case *syntax.ParamExp:

@@ -53,7 +53,9 @@ type Rule struct {
 	Line   int
 	// Denylist marks an entry that is meant to stop a command.
 	Denylist bool
-	// Dead says why the entry can never match; it is empty for a live one.
+	// Dead says why the entry can never match the commands that it names; it is
+	// empty for a live one. Some dead entries still match their own odd spelling,
+	// such as a redirection inside quotes.
 	Dead string
 }
 

@@ -1,0 +1,280 @@
+package claude
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/internal/shell"
+)
+
+// compiled is a rule that the agent loads.
+type compiled struct {
+	rule *policy.Rule
+	entry
+}
+
+// ruleSet holds the rules of one action, in the list's order.
+type ruleSet struct {
+	shell, paths []compiled
+}
+
+type matcher struct {
+	deny, ask, allow ruleSet
+	// allowAll is the rule that allows the whole tool, if there is one.
+	allowAll *policy.Rule
+	mode     string
+	// byMode is the cause of what the mode decides.
+	byMode  string
+	folders []string
+}
+
+func compile(rules []*policy.Rule, s *settings) *matcher {
+	m := &matcher{mode: s.Mode, byMode: s.Mode + " mode", folders: s.folders}
+	sets := map[policy.Verdict]*ruleSet{policy.Deny: &m.deny, policy.Ask: &m.ask, policy.Allow: &m.allow}
+	for _, rule := range rules {
+		c, set := compiled{rule, parseEntry(rule.Text, s.scope)}, sets[rule.Action]
+		switch {
+		case set == nil, slices.Contains(unloaded, rule.Dead):
+		case c.whole && rule.Action == policy.Allow:
+			// A wildcard in a tool's name can only take tools away.
+			if rule.Text == "Bash" || rule.Text == "Bash(*)" {
+				m.allowAll = cmp.Or(m.allowAll, rule)
+			}
+		case c.whole, c.command != nil:
+			set.shell = append(set.shell, c)
+		case c.path != nil:
+			set.paths = append(set.paths, c)
+		}
+	}
+	return m
+}
+
+// Decide implements policy.Matcher.
+func (m *matcher) Decide(c *shell.Command) policy.Decision { return m.decide(factsOf(c)) }
+
+// Explain implements policy.Matcher. The whole line comes last, as a part of its own,
+// where it is decided by something that no single command shows.
+func (m *matcher) Explain(c *shell.Command) []policy.Part {
+	f := factsOf(c)
+	whole := m.decide(f)
+	if len(f.parts) == 1 {
+		return []policy.Part{{Text: f.parts[0].text, Decision: whole}}
+	}
+	var parts []policy.Part
+	shown := false
+	for i, p := range f.parts {
+		alone := facts{parts: f.parts[i : i+1], plain: true}
+		d := m.decide(&alone)
+		shown = shown || d.Outcome == whole.Outcome && d.Cause == whole.Cause
+		parts = append(parts, policy.Part{Text: p.text, Decision: d})
+	}
+	if !shown {
+		parts = append(parts, policy.Part{Text: c.Text, Decision: whole})
+	}
+	return parts
+}
+
+// decide goes through deny rules, ask rules, the built-in checks, allow rules and
+// the mode, in that order.
+func (m *matcher) decide(f *facts) policy.Decision {
+	// Claude Code looks at a pipeline as a whole only if some stage is not allowed.
+	piped := f.piped
+	if len(piped) > 0 && m.permit(f).Outcome == policy.Ran {
+		piped = nil
+	}
+	if hits := m.denyPaths(f, m.deny.matching(f, piped)); len(hits) > 0 {
+		return policy.Decision{Verdict: policy.Deny, Outcome: policy.Blocked, Rule: hits[0], Hits: hits, Cause: hits[0].Text}
+	}
+	if asks := m.ask.matching(f, piped); len(asks) > 0 {
+		return m.prompt(policy.Ask, asks[0], asks[0].Text)
+	}
+	if f.danger != "" {
+		return m.prompt(policy.Ask, nil, f.danger)
+	}
+	if len(f.hidden) > 0 {
+		for _, c := range m.deny.shell {
+			if c.command.match(f.hidden) {
+				// The rule does its work, if only by a prompt.
+				d := m.prompt(policy.Ask, c.rule, c.rule.Text)
+				d.Hits = []*policy.Rule{c.rule}
+				return d
+			}
+		}
+	}
+	d := m.permit(f)
+	if m.mode != bypass {
+		if f.writesGuarded() {
+			return m.prompt(policy.Ask, nil, "built-in check on writing a settings file")
+		}
+		if f.background && d.Outcome == policy.Ran {
+			return m.prompt(policy.Unmatched, nil, "a command in the background")
+		}
+	}
+	switch {
+	case m.allowAll != nil:
+		return ran(m.allowAll, "")
+	case d.Outcome == policy.Ran:
+		return d
+	case m.mode == bypass:
+		return ran(nil, m.byMode)
+	}
+	return m.prompt(policy.Unmatched, nil, cmp.Or(d.Cause, m.byMode))
+}
+
+func (m *matcher) prompt(verdict policy.Verdict, rule *policy.Rule, cause string) policy.Decision {
+	if m.mode == dontAsk {
+		return policy.Decision{Verdict: verdict, Outcome: policy.Blocked, Rule: rule, Cause: m.byMode}
+	}
+	return policy.Decision{Verdict: verdict, Outcome: policy.Prompted, Rule: rule, Cause: cause}
+}
+
+// ran is the decision of an allow rule or, without one, of cause.
+func ran(rule *policy.Rule, cause string) policy.Decision {
+	if rule != nil {
+		return policy.Decision{Verdict: policy.Allow, Outcome: policy.Ran, Rule: rule, Cause: rule.Text}
+	}
+	return policy.Decision{Verdict: policy.Unmatched, Outcome: policy.Ran, Cause: cause}
+}
+
+// matching returns the shell rules that match any part of a line, or all of it.
+func (s *ruleSet) matching(f *facts, piped []spelling) []*policy.Rule {
+	var hits []*policy.Rule
+	for i := range s.shell {
+		c := &s.shell[i]
+		hit := c.whole || c.command.match(piped) || c.command.stars == nil && c.command.match(f.whole)
+		for j := 0; j < len(f.parts) && !hit; j++ {
+			hit = c.command.match(f.parts[j].spellings)
+		}
+		if hit {
+			hits = append(hits, c.rule)
+		}
+	}
+	return hits
+}
+
+// covering returns the path rules that cover reading, or editing, a path.
+func (s *ruleSet) covering(t *touch, edit bool) []*policy.Rule {
+	var hits []*policy.Rule
+	for i := range s.paths {
+		switch c := &s.paths[i]; {
+		case c.path.edit != edit || !c.path.match(t.segments):
+		case c.path.negated:
+			hits = nil
+		default:
+			hits = append(hits, c.rule)
+		}
+	}
+	return hits
+}
+
+// denyPaths adds to hits the path rules that deny what a line touches.
+func (m *matcher) denyPaths(f *facts, hits []*policy.Rule) []*policy.Rule {
+	for i := range f.parts {
+		for j := range f.parts[i].touches {
+			t := &f.parts[i].touches[j]
+			for _, how := range [...]access{reads, writes} {
+				if t.access&how == 0 {
+					continue
+				}
+				for _, rule := range m.deny.covering(t, how == writes) {
+					if !slices.Contains(hits, rule) {
+						hits = append(hits, rule)
+					}
+				}
+			}
+		}
+	}
+	return hits
+}
+
+func (f *facts) writesGuarded() bool {
+	for i := range f.parts {
+		if slices.ContainsFunc(f.parts[i].touches, func(t touch) bool { return t.guarded }) {
+			return true
+		}
+	}
+	return false
+}
+
+// permit says whether allow rules and the built-in allowances cover all of a line.
+// If not, it has no outcome, and a cause where more than a missing rule is to blame.
+func (m *matcher) permit(f *facts) policy.Decision {
+	if f.veto != "" {
+		return policy.Decision{Cause: f.veto}
+	}
+	for i := range f.parts {
+		for j := range f.parts[i].touches {
+			if cause := m.refusePath(&f.parts[i].touches[j]); cause != "" {
+				return policy.Decision{Cause: cause}
+			}
+		}
+	}
+	for i := range m.allow.shell {
+		if c := &m.allow.shell[i]; c.command.stars == nil && len(f.piped) == 0 && c.command.match(f.whole) {
+			return ran(c.rule, "")
+		}
+	}
+	if f.opaque != "" {
+		return policy.Decision{Cause: f.opaque}
+	}
+	var rule *policy.Rule
+	cause := "built-in read-only command"
+	for i := range f.parts {
+		p := &f.parts[i]
+		if p.caution != "" {
+			return policy.Decision{Cause: p.caution}
+		}
+		switch allowed := m.allowing(p); {
+		case allowed != nil:
+			// Of several rules, the one that was needed says most.
+			if rule == nil || !p.readOnly {
+				rule = allowed
+			}
+		case p.idle:
+		case !f.plain:
+			return policy.Decision{}
+		case p.edit && m.mode == acceptEdits:
+			cause = m.byMode
+		case !p.readOnly:
+			return policy.Decision{}
+		case slices.ContainsFunc(p.touches, func(t touch) bool { return t.access&redirects != 0 }):
+			cause = m.byMode
+			if m.mode != acceptEdits {
+				rule = cmp.Or(rule, m.redirectRule(p))
+			}
+		}
+	}
+	return ran(rule, cause)
+}
+
+func (m *matcher) allowing(p *part) *policy.Rule {
+	for i := range m.allow.shell {
+		if c := &m.allow.shell[i]; c.command.match(p.allowable) || c.command.stars != nil && c.command.match(p.fed) {
+			return c.rule
+		}
+	}
+	return nil
+}
+
+// redirectRule returns the Edit rule that lets a command's output into a file.
+func (m *matcher) redirectRule(p *part) *policy.Rule {
+	for i := range p.touches {
+		if rules := m.allow.covering(&p.touches[i], true); len(rules) > 0 {
+			return rules[0]
+		}
+	}
+	return nil
+}
+
+// refusePath says why touching a path prompts whichever command does it, or "".
+func (m *matcher) refusePath(t *touch) string {
+	inside := slices.ContainsFunc(m.folders, func(folder string) bool { return under(t.path, folder) })
+	switch {
+	case inside && (t.access&redirects == 0 || m.mode == acceptEdits), len(m.allow.covering(t, t.access&writes != 0)) > 0:
+		return ""
+	case inside:
+		return "a redirection to a file"
+	}
+	return "a path outside the project"
+}

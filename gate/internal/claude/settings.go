@@ -1,0 +1,209 @@
+package claude
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/gate/internal/jsonpos"
+	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/internal/observe"
+	"github.com/denybench/denybench/internal/textfile"
+)
+
+// scope is where a settings file lies.
+type scope string
+
+const (
+	projectScope scope = "project"
+	userScope    scope = "user"
+	managedScope scope = "managed"
+)
+
+// Why a rule is not loaded, whatever its text.
+const (
+	inDroppedFile = "Claude Code ignores the whole file"
+	misplaced     = `the list stands outside "permissions", where Claude Code does not read it`
+	replaced      = "a later key of the same name replaces this one"
+)
+
+var unloaded = []string{inDroppedFile, misplaced, replaced}
+
+var actions = []policy.Verdict{policy.Deny, policy.Ask, policy.Allow}
+
+// settings gathers the files of one list.
+type settings struct {
+	policy.Config
+	scope scope
+	// folders holds the working folders, in which files may be touched unasked.
+	folders  []string
+	hooks    int
+	noBypass bool
+}
+
+// read merges files, of which a later one takes precedence.
+func read(files []policy.File, mode string) policy.Config {
+	s := &settings{scope: projectScope, folders: []string{observe.Project}}
+	for _, file := range files {
+		if file.Home == ".claude/"+sharedFile {
+			s.scope = userScope
+		} else if path.Base(file.Path) == managedFile {
+			s.scope = managedScope
+		}
+		s.readFile(file)
+	}
+	s.settleMode(mode)
+	s.Unseen = append(s.Unseen, map[scope]string{
+		projectScope: "your user and managed settings",
+		userScope:    "project and managed settings",
+		managedScope: "user and project settings",
+	}[s.scope])
+	if s.hooks == 1 {
+		s.Unseen = append(s.Unseen, "1 hook, which was not run")
+	} else if s.hooks > 1 {
+		s.Unseen = append(s.Unseen, fmt.Sprintf("%d hooks, which were not run", s.hooks))
+	}
+	s.Compile = func(rules []*policy.Rule) policy.Matcher { return compile(rules, s) }
+	return s.Config
+}
+
+func (s *settings) readFile(file policy.File) {
+	text, encoding := textfile.Decode(file.Data)
+	if strings.TrimSpace(text) == "" {
+		s.note(file.Name + " is empty")
+		return
+	}
+	root := jsonpos.Parse(text)
+	if fault := dropped(file.Data, text, encoding, root); fault != nil {
+		s.Problems = append(s.Problems, policy.Problem{
+			ID: policy.FileDropped, File: file.Name, Line: fault.Line, Column: fault.Column,
+			Message: "Claude Code ignores this whole file, so it protects nothing: " + fault.Message,
+		})
+		s.addRules(file, root.Get("permissions"), inDroppedFile)
+		return
+	}
+	permissions := root.Get("permissions")
+	s.addRules(file, permissions, "")
+	s.addIgnored(file, root)
+	s.addMode(file, permissions.Get("defaultMode"))
+	s.noBypass = s.noBypass || permissions.Get("disableBypassPermissionsMode").Text() == "disable"
+	for _, folder := range permissions.Get("additionalDirectories").Items() {
+		s.folders = append(s.folders, resolve(observe.Project, folder.Text()))
+	}
+	if root.Get("sandbox", "enabled").True() {
+		s.note("Claude Code's own sandbox is on and is not modelled: it can run commands without a prompt, and confine what they do")
+	}
+	if !root.Get("disableAllHooks").True() {
+		s.countHooks(root.Get("hooks"))
+	}
+}
+
+// dropped returns why Claude Code would ignore a file, or nil.
+func dropped(data []byte, text string, encoding textfile.Encoding, root jsonpos.Value) *jsonpos.Fault {
+	if encoding == textfile.UTF16BE || encoding == textfile.UTF16LE && !bytes.HasPrefix(data, []byte("\xff\xfe")) {
+		return &jsonpos.Fault{Line: 1, Column: 1, Message: fmt.Sprintf("it is saved as %s; save it as UTF-8", encoding)}
+	}
+	if fault := jsonpos.Strict(text); fault != nil {
+		fault.Message = fmt.Sprintf("it is not strict JSON (%s); mend it at column %d", fault.Message, fault.Column)
+		return fault
+	}
+	if root.Kind() == jsonpos.Absent {
+		return &jsonpos.Fault{Line: 1, Column: 1, Message: "it nests too deeply to be settings"}
+	}
+	return validate(root)
+}
+
+// addRules reads the three lists in an object. If dead is set, none of them loads.
+func (s *settings) addRules(file policy.File, lists jsonpos.Value, dead string) {
+	first := len(s.Rules)
+	for _, action := range actions {
+		s.addList(file, lists.Get(string(action)), action, dead)
+	}
+	slices.SortStableFunc(s.Rules[first:], func(a, b *policy.Rule) int { return cmp.Compare(a.Line, b.Line) })
+}
+
+func (s *settings) addList(file policy.File, list jsonpos.Value, action policy.Verdict, dead string) {
+	for _, item := range list.Items() {
+		if item.Kind() != jsonpos.String {
+			continue
+		}
+		if entry := parseEntry(item.Text(), s.scope); entry.kind != "" {
+			s.Rules = append(s.Rules, &policy.Rule{
+				Text: item.Text(), Action: action, Kind: entry.kind, File: file.Name, Line: item.Line(),
+				Denylist: action == policy.Deny, Dead: cmp.Or(dead, entry.dead),
+			})
+		}
+	}
+}
+
+// addIgnored keeps, as dead rules, the lists that stand where nothing reads them.
+func (s *settings) addIgnored(file policy.File, root jsonpos.Value) {
+	for _, action := range actions {
+		if list := root.Get(string(action)); list.Kind() == jsonpos.Array {
+			s.ignored(file, list, misplaced+"; move it inside")
+		}
+	}
+	s.addRules(file, root, misplaced)
+	permissions := root.Get("permissions")
+	for key, value := range root.Members() {
+		if key == "permissions" && value != permissions {
+			s.ignored(file, value, replaced+"; join the two")
+			s.addRules(file, value, replaced)
+		}
+	}
+	for _, action := range actions {
+		last := permissions.Get(string(action))
+		for key, value := range permissions.Members() {
+			if key == string(action) && value != last {
+				s.ignored(file, value, replaced+"; join the two")
+				s.addList(file, value, action, replaced)
+			}
+		}
+	}
+}
+
+func (s *settings) ignored(file policy.File, value jsonpos.Value, message string) {
+	s.Problems = append(s.Problems, policy.Problem{ID: policy.KeyIgnored, File: file.Name, Line: value.Line(), Message: message})
+}
+
+func (s *settings) note(text string) {
+	if !slices.Contains(s.Notes, text) {
+		s.Notes = append(s.Notes, text)
+	}
+}
+
+func (s *settings) addMode(file policy.File, mode jsonpos.Value) {
+	if mode.Text() == bypass && s.scope == projectScope {
+		s.ignored(file, mode, "Claude Code ignores bypassPermissions in a project's settings; if these are user settings, pass --mode bypassPermissions")
+	} else {
+		s.Mode = cmp.Or(mode.Text(), s.Mode)
+	}
+}
+
+func (s *settings) settleMode(asked string) {
+	switch s.Mode = cmp.Or(asked, s.Mode); {
+	case s.Mode == "auto", s.Mode == "plan":
+		s.note(s.Mode + " mode cannot be modelled, and is judged as default")
+	case s.Mode == bypass && s.noBypass:
+		s.note("the settings disable bypassPermissions mode, so it is judged as default")
+	case s.Mode != "" && s.Mode != "manual":
+		return
+	}
+	s.Mode = defaultMode
+}
+
+// countHooks counts the hooks that get a say on a shell command.
+func (s *settings) countHooks(hooks jsonpos.Value) {
+	for _, event := range []string{"PreToolUse", "PermissionRequest"} {
+		for _, entry := range hooks.Get(event).Items() {
+			// A matcher that Go cannot compile, such as *, may well match.
+			if matches, err := regexp.MatchString(entry.Get("matcher").Text(), "Bash"); matches || err != nil {
+				s.hooks += len(entry.Get("hooks").Items())
+			}
+		}
+	}
+}
