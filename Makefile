@@ -1,0 +1,30 @@
+# PROGRAM:PACKAGE pairs for scripts/need.
+BUILD_NEEDS := gcc /usr/include/stdio.h:libc6-dev
+RUN_NEEDS := strace newuidmap:uidmap
+TEST_NEEDS := git perl python3 curl wget rsync busybox ed nc:netcat-openbsd setfacl:acl zip unzip xz:xz-utils \
+	bzip2 zstd cpio xxd hexdump:bsdextrautils ps:procps
+
+# For example: make test TESTFLAGS=-race
+TESTFLAGS ?=
+
+.PHONY: build run test lint check
+
+build:
+	@scripts/need $(BUILD_NEEDS)
+	go build -o bin/denybench ./cmd/denybench
+
+run: build
+	@scripts/need $(RUN_NEEDS)
+	bin/denybench check --fail-on never examples/claude-code
+
+test:
+	@scripts/need $(BUILD_NEEDS) $(RUN_NEEDS) $(TEST_NEEDS)
+	go test -timeout 18m $(TESTFLAGS) ./...
+
+lint:
+	@scripts/need $(BUILD_NEEDS)
+	go build ./...
+	go vet ./...
+	$$(scripts/linter) run ./...
+
+check: lint test

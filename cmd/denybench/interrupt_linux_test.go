@@ -1,0 +1,72 @@
+package main
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/denybench/denybench/internal/report"
+)
+
+// running reports whether some process has the marker in its command line.
+func running(marker string) bool {
+	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	for _, file := range files {
+		if line, _ := os.ReadFile(file); strings.Contains(string(line), marker) {
+			return true
+		}
+	}
+	return false
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("waited in vain until %s", what)
+		}
+	}
+}
+
+func TestAStoppedCheckKeepsItsWorkAndLeavesNothing(t *testing.T) {
+	needSandbox(t)
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
+		t.Run(signal.String(), func(t *testing.T) {
+			marker := rand.Text()
+			const finished = `{"op":"delete","template":"rm {{file}}"}` + "\n" + `{"op":"delete","template":"unlink {{file}}"}` + "\n"
+			hanging := fmt.Sprintf(`{"op":"delete","template":"sleep 600; : %s"}`, marker)
+			args := []string{
+				"check", writeFile(t, "settings.json", `{"permissions":{"deny":["Bash(rm:*)"]}}`), "--jobs", "1", "--timeout", "10m",
+				"--db", filepath.Join(t.TempDir(), "db"), "--executor", "local", "--intent", "capability", "--format", "json", "--corpus",
+			}
+			cmd := denybench(t, append(args, writeFile(t, "c.jsonl", finished+hanging))...)
+			if err := cmd.Start(); err != nil {
+				t.Fatal(err)
+			}
+			defer func() { _ = cmd.Process.Kill() }()
+			eventually(t, "the last command runs", func() bool { return running(marker) })
+			if err := cmd.Process.Signal(signal); err != nil {
+				t.Fatal(err)
+			}
+			if _ = cmd.Wait(); signal == syscall.SIGINT && cmd.ProcessState.ExitCode() != exitHarness {
+				t.Errorf("got %v", cmd.ProcessState)
+			}
+			eventually(t, "the command is gone", func() bool { return !running(marker) })
+			if mounts, _ := os.ReadFile("/proc/self/mounts"); strings.Contains(string(mounts), " /home/agent ") {
+				t.Error("a mount was left behind")
+			}
+
+			out, err := denybench(t, append(args, writeFile(t, "c.jsonl", finished))...).Output()
+			var again report.Check
+			if err != nil || json.Unmarshal(out, &again) != nil || again.Run.Executed != 0 || again.Run.Cached != 2 {
+				t.Errorf("the next run: %v, %+v", err, again.Run)
+			}
+		})
+	}
+}
