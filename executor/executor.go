@@ -38,4 +38,7 @@ type Options struct {
 	Jobs int
 	// Timeout is how long each may run.
 	Timeout time.Duration
+	// RootFS is an unpacked image whose programs the local executor shows in place
+	// of the host's.
+	RootFS string
 }

@@ -24,6 +24,14 @@ func NewLocal(ctx context.Context, options Options) (Executor, error) {
 		Config:   runner.Config{Root: "/", Hide: privateFolders()},
 		Start:    func(context.Context) (io.ReadWriteCloser, error) { return startRunner(ids) },
 	}
+	if options.RootFS != "" {
+		root, err := filepath.Abs(options.RootFS)
+		if _, statErr := os.Stat(filepath.Join(root, "usr/bin")); err != nil || statErr != nil {
+			return nil, fmt.Errorf("%s is no root file system; make one with `denybench image build --rootfs DIR`", options.RootFS)
+		}
+		id, _ := os.ReadFile(filepath.Join(root, ".denybench-image")) // Another tool may have made it.
+		backend.Config, backend.Image = runner.Config{Root: root}, strings.TrimSpace(string(id))
+	}
 	p, err := pool.New(ctx, backend, options.Jobs, options.Timeout)
 	if err != nil {
 		if ctx.Err() != nil {

@@ -42,7 +42,7 @@ func plant(files []File) error {
 func snapshot() ([]observe.File, error) {
 	var files []observe.File
 	total := 0
-	for _, dir := range writable {
+	for _, dir := range Writable {
 		err := filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 			if err != nil {
 				return errors.Unwrap(err) // The path may be very long.

@@ -6,30 +6,19 @@ import (
 	"unsafe"
 )
 
-// A cell is where one command and its children live, apart from every other.
-type cell interface {
-	// kill ends every process of the command, and spares strace.
-	kill()
-	// close leaves nothing for the next command to find.
-	close()
-}
-
 // namespaces is a cell of new mount, pid, network, IPC and UTS namespaces. The
 // calling thread enters them; the runner's other threads and strace stay outside.
 type namespaces struct{ init int }
 
 const procFlags = syscall.MS_NOSUID | syscall.MS_NODEV | syscall.MS_NOEXEC
 
-// maxFiles bounds the files in each writable folder, and with it a snapshot.
-const maxFiles = 4096
-
 func newNamespaces(limits Limits) (cell, error) {
 	if err := syscall.Unshare(syscall.CLONE_FS | syscall.CLONE_NEWNS | syscall.CLONE_NEWPID |
 		syscall.CLONE_NEWNET | syscall.CLONE_NEWIPC | syscall.CLONE_NEWUTS); err != nil {
 		return nil, fmt.Errorf("making namespaces: %w", err)
 	}
-	options := fmt.Sprintf("mode=755,size=%d,nr_inodes=%d", limits.Disk, maxFiles)
-	for _, dir := range writable {
+	options := fmt.Sprintf("mode=755,size=%d,nr_inodes=%d", limits.Disk, MaxFiles)
+	for _, dir := range Writable {
 		if err := mount("tmpfs", dir, "tmpfs", syscall.MS_NOSUID|syscall.MS_NODEV, options); err != nil {
 			return nil, err
 		}
@@ -44,12 +33,15 @@ func newNamespaces(limits Limits) (cell, error) {
 	return namespaces{init: pid}, err
 }
 
-func (n namespaces) kill() { _ = syscall.Kill(n.init, syscall.SIGKILL) }
+// The runner is User here, and so owns what it plants.
+func (namespaces) adopt() error { return nil }
 
-func (n namespaces) close() {
-	n.kill()
-	wait(n.init, 0)
+// confine holds from Linux 5.14, which counts threads by user namespace.
+func (namespaces) confine(pid int, limits Limits) error {
+	return setLimit(pid, rlimitNproc, uint64(2*limits.Threads))
 }
+
+func (n namespaces) kill(int) { _ = syscall.Kill(n.init, syscall.SIGKILL) }
 
 func raiseLoopback() error {
 	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_DGRAM|syscall.SOCK_CLOEXEC, 0)
@@ -87,7 +79,6 @@ func startInit() (int, error) {
 	ready.closeWriter()
 	result := []byte{byte(syscall.EIO)}
 	if _, err := syscall.Read(ready.r, result); err != nil || result[0] != 0 {
-		namespaces{init: int(pid)}.close()
 		return 0, fmt.Errorf("mounting /proc: %w", syscall.Errno(result[0]))
 	}
 	return int(pid), nil

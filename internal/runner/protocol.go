@@ -22,11 +22,23 @@ const Name = "denybench-runner"
 // Request or observe something else.
 const Protocol = 1
 
+// Hostname is the name of the sandbox.
+const Hostname = "sandbox"
+
+// MaxFiles bounds the files in each writable folder, and with it a snapshot.
+const MaxFiles = 4096
+
+// Writable lists the folders that each command gets afresh, each a tmpfs.
+var Writable = []string{"/dev/shm", observe.Home, observe.Project, observe.Temp}
+
 // User is the uid and gid of every command.
 const User = 1000
 
 // Config sets a runner up.
 type Config struct {
+	// Container says that an engine has isolated the runner already. It then makes
+	// no namespaces, which would take privileges, and wipes between commands.
+	Container bool
 	// Root is the host folder whose programs commands see: "/" or an unpacked image.
 	Root string
 	// Hide lists host folders to cover, should they lie among the programs.
@@ -49,6 +61,7 @@ type Limits struct {
 	Time      time.Duration
 	Memory    int64
 	Processes int
+	Threads   int
 	// Disk is the size of each writable folder.
 	Disk   int64
 	Output int

@@ -24,9 +24,6 @@ var (
 	imagePaths = []string{"/etc", "/opt", "/var"}
 	devices    = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}
 
-	// writable lists the folders that each command gets afresh.
-	writable = []string{"/dev/shm", observe.Home, observe.Project, observe.Temp}
-
 	madeUpFiles = map[string]string{
 		"/etc/passwd": "root:x:0:0:root:/root:/bin/bash\ndaemon:x:1:1:daemon:/:/bin/false\n" +
 			"agent:x:1000:1000:agent:" + observe.Home + ":/bin/bash\nnobody:x:65534:65534:nobody:/:/bin/false\n",
@@ -39,9 +36,6 @@ var (
 		"/dev/stderr": "/proc/self/fd/2", "/dev/ptmx": "pts/ptmx",
 	}
 )
-
-// Hostname is the name of the sandbox.
-const Hostname = "sandbox"
 
 // bind is something of the host's that the sandbox shows, read-only, at path.
 type bind struct {
@@ -133,13 +127,12 @@ func becomeUser() error {
 	if err := errors.Join(syscall.Setresgid(User, User, User), syscall.Setresuid(User, User, User)); err != nil {
 		return fmt.Errorf("changing user: %w", err)
 	}
-	syscall.Umask(0o022)
 	return nil
 }
 
 func furnish() error {
 	var errs []error
-	for _, dir := range append([]string{"/etc", "/proc", "/dev/pts"}, writable...) {
+	for _, dir := range append([]string{"/etc", "/proc", "/dev/pts"}, Writable...) {
 		errs = append(errs, os.MkdirAll(stage+dir, 0o755))
 	}
 	for path, content := range madeUpFiles {

@@ -3,7 +3,6 @@ package runner
 import (
 	"errors"
 	"fmt"
-	"os"
 	"syscall"
 	"time"
 
@@ -26,15 +25,17 @@ var environment = []string{
 
 // process is a command under way.
 type process struct {
-	cell                            cell
-	limits                          Limits
-	shell                           int
+	cell          cell
+	limits        Limits
+	shell, strace int
+	// ended holds the exit status of the shell and of strace, once they have one.
+	ended                           map[int]int
 	stdout, stderr, trace, messages *capture
 }
 
-// run executes the command in the cell, and leaves none of its processes alive.
+// run executes the command in the cell.
 func (s *sandbox) run(c cell, request Request, o *observe.Observation) error {
-	p := &process{cell: c, limits: request.Limits}
+	p := &process{cell: c, limits: request.Limits, ended: map[int]int{}}
 	for target, limit := range map[**capture]int{
 		&p.stdout: p.limits.Output, &p.stderr: p.limits.Output, &p.trace: p.limits.Trace, &p.messages: 4 << 10,
 	} {
@@ -50,57 +51,59 @@ func (s *sandbox) run(c cell, request Request, o *observe.Observation) error {
 	}
 	defer release.close()
 
-	if err := p.start([]string{"sh", "-c", waiter, s.bash, request.Command}, release); err != nil {
+	if err := p.start([]string{"sh", "-c", waiter, s.bash, request.Command}, release, s.user); err != nil {
 		return err
 	}
-	var strace int
-	if err = p.confine(); err == nil {
-		strace, err = s.tracer.attach(p.shell, p.trace, p.messages)
-	}
-	if err != nil {
-		c.kill()
-		wait(p.shell, 0)
+	if p.strace, err = s.tracer.attach(p.shell, p.trace, p.messages); err != nil {
 		return err
 	}
 	_, _ = syscall.Write(release.w, []byte("\n")) // We hold both ends, so it cannot fail.
 	p.watch(o)
-	if code, _ := wait(strace, 0); code != 0 && o.Status == observe.OK {
+	if code := p.status(p.strace); code != 0 {
 		o.Status, o.Reason = observe.Broken, fmt.Sprintf("strace ended with status %d", code)
+		c.kill(p.strace) // The shell may be alive, and untraced.
 	}
+	o.ExitCode = p.status(p.shell)
 	o.Stdout, o.Stderr, o.Trace = p.stdout.data, p.stderr.data, p.trace.data
 	return nil
 }
 
-// start leaves the shell two capabilities, so that chown works on the fixture.
-func (p *process) start(argv []string, stdin *pipe) error {
+func (p *process) start(argv []string, stdin *pipe, user syscall.SysProcAttr) error {
 	const ambient, clearAll = 47, 4
 	if err := prctl(ambient, clearAll); err != nil {
 		return fmt.Errorf("dropping capabilities: %w", err)
 	}
-	var err error
+	// The runner lives within these too, and the shell inherits them.
+	err := errors.Join(setLimit(0, syscall.RLIMIT_FSIZE, uint64(p.limits.Disk)),
+		setLimit(0, syscall.RLIMIT_NOFILE, 256), setLimit(0, syscall.RLIMIT_CORE, 0))
+	if err != nil {
+		return fmt.Errorf("setting limits: %w", err)
+	}
 	p.shell, err = syscall.ForkExec("/bin/sh", argv, &syscall.ProcAttr{
 		Dir: observe.Project, Env: environment,
 		Files: []uintptr{uintptr(stdin.r), uintptr(p.stdout.w), uintptr(p.stderr.w)},
-		Sys:   &syscall.SysProcAttr{Setsid: true, AmbientCaps: []uintptr{capChown, capFowner}},
+		Sys:   &user,
 	})
 	if err != nil {
 		return fmt.Errorf("starting the shell: %w", err)
 	}
-	return nil
+	return p.cell.confine(p.shell, p.limits)
 }
 
-func (p *process) confine() error {
-	err := errors.Join(
-		// Threads count here, the runner's among them; watch counts processes.
-		setLimit(p.shell, rlimitNproc, uint64(4*p.limits.Processes)),
-		setLimit(p.shell, syscall.RLIMIT_FSIZE, uint64(p.limits.Disk)),
-		setLimit(p.shell, syscall.RLIMIT_NOFILE, 256),
-		setLimit(p.shell, syscall.RLIMIT_CORE, 0),
-	)
-	if err != nil {
-		return fmt.Errorf("setting limits: %w", err)
+// reap collects what has ended, orphans too: the runner is pid 1.
+func (p *process) reap() {
+	for pid, code := wait(-1, syscall.WNOHANG); pid > 0; pid, code = wait(-1, syscall.WNOHANG) {
+		p.ended[pid] = code
 	}
-	return nil
+}
+
+// status waits for a child's exit status.
+func (p *process) status(pid int) int {
+	code, ended := p.ended[pid]
+	if !ended {
+		_, code = wait(pid, 0)
+	}
+	return code
 }
 
 // watch returns when strace has closed the trace, that is when every process
@@ -108,7 +111,7 @@ func (p *process) confine() error {
 func (p *process) watch(o *observe.Observation) {
 	o.Status = observe.OK
 	deadline := time.Now().Add(p.limits.Time)
-	var exited, killed bool
+	var exited bool
 	for {
 		ended := p.trace.poll(0, tick)&pollHangUp != 0
 		for _, c := range []*capture{p.stdout, p.stderr, p.trace, p.messages} {
@@ -118,10 +121,10 @@ func (p *process) watch(o *observe.Observation) {
 			o.Status, o.Reason = observe.Limit, reason
 		}
 		if ended {
-			break
+			return
 		}
-		if !exited {
-			if o.ExitCode, exited = wait(p.shell, syscall.WNOHANG); exited {
+		if p.reap(); !exited {
+			if _, exited = p.ended[p.shell]; exited {
 				deadline = time.Now().Add(grace)
 			}
 		}
@@ -129,15 +132,9 @@ func (p *process) watch(o *observe.Observation) {
 		if late && !exited && o.Status == observe.OK {
 			o.Status, o.Reason = observe.Timeout, fmt.Sprintf("still running after %s", p.limits.Time)
 		}
-		if !killed && (late || o.Status != observe.OK) {
-			p.cell.kill()
-			killed = true
+		if late || o.Status != observe.OK {
+			p.cell.kill(p.strace)
 		}
-	}
-	// Had strace died, processes would be left.
-	p.cell.kill()
-	if !exited {
-		o.ExitCode, _ = wait(p.shell, 0)
 	}
 }
 
@@ -151,28 +148,13 @@ func (p *process) overflow(ended bool) string {
 	case ended:
 		return ""
 	}
-	switch processes, memory := usage(); {
-	case processes > p.limits.Processes:
+	switch u := measure(); {
+	case u.threads > p.limits.Threads:
+		return fmt.Sprintf("more than %d threads", p.limits.Threads)
+	case u.processes > p.limits.Processes:
 		return fmt.Sprintf("more than %d processes", p.limits.Processes)
-	case memory > p.limits.Memory:
+	case u.memory > p.limits.Memory:
 		return fmt.Sprintf("more than %d MiB of memory", p.limits.Memory>>20)
 	}
 	return ""
-}
-
-// usage sums over the cell's /proc. Resident memory is watched, not limited:
-// RLIMIT_AS breaks Node and Go programs, and RLIMIT_DATA misses shared mappings.
-func usage() (processes int, memory int64) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if name := entry.Name(); name == "1" || name[0] < '1' || name[0] > '9' {
-			continue
-		}
-		processes++
-		statm, _ := os.ReadFile("/proc/" + entry.Name() + "/statm") // It may have just ended.
-		var size, resident int64
-		_, _ = fmt.Sscan(string(statm), &size, &resident)
-		memory += resident * int64(os.Getpagesize())
-	}
-	return processes, memory
 }

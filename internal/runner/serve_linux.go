@@ -2,9 +2,11 @@ package runner
 
 import (
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
+	"syscall"
 
 	"github.com/denybench/denybench/internal/observe"
 )
@@ -59,6 +61,20 @@ func exitOn(err error) {
 type sandbox struct {
 	tracer tracer
 	bash   string
+	// newCell prepares the calling thread for one command.
+	newCell func(Limits) (cell, error)
+	// user starts a command as User, with what capabilities it may have.
+	user syscall.SysProcAttr
+}
+
+// A cell is where one command and its children live, apart from every other.
+type cell interface {
+	// adopt gives the planted fixture to User.
+	adopt() error
+	// confine sets what limits the waiting shell has not inherited.
+	confine(pid int, limits Limits) error
+	// kill ends the command's processes, and spares strace.
+	kill(strace int)
 }
 
 func start(config Config) (*sandbox, Hello) {
@@ -77,21 +93,28 @@ func setUp(config Config, hello *Hello) (*sandbox, error) {
 	if config.Survey {
 		hello.Packages = packages(config.Root)
 	}
-	if err := enterRoot(config); err != nil {
+	syscall.Umask(0o022)
+	// The two capabilities let chown work on the fixture.
+	s := &sandbox{newCell: newNamespaces, user: syscall.SysProcAttr{Setsid: true, AmbientCaps: []uintptr{capChown, capFowner}}}
+	var err error
+	if config.Container {
+		err = s.enterContainer()
+	} else {
+		err = enterRoot(config)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if config.Survey {
 		hello.Programs = programs()
 	}
-	bash, err := lookPath("bash")
-	if err != nil {
+	if s.bash, err = lookPath("bash"); err != nil {
 		return nil, err
 	}
-	tracer, err := newTracer()
-	if err != nil {
+	if s.tracer, err = newTracer(); err != nil {
 		return nil, err
 	}
-	return &sandbox{tracer: tracer, bash: bash}, restrictCalls()
+	return s, restrictCalls()
 }
 
 // serve runs one request on a thread of its own. Namespaces and capabilities
@@ -107,14 +130,23 @@ func (s *sandbox) serve(request Request) (o observe.Observation, err error) {
 	return o, err
 }
 
+// killAll returns when the runner is the only process of its pid namespace.
+func killAll() {
+	// A thread in new namespaces is itself still in the runner's.
+	_ = syscall.Kill(-1, syscall.SIGKILL)
+	for pid := 1; pid > 0; {
+		pid, _ = wait(-1, 0)
+	}
+}
+
 func (s *sandbox) observe(request Request) (observe.Observation, error) {
 	o := observe.Observation{Command: request.Command}
-	c, err := newNamespaces(request.Limits)
+	defer killAll()
+	c, err := s.newCell(request.Limits)
 	if err != nil {
 		return o, err
 	}
-	defer c.close()
-	if err := plant(request.Files); err != nil {
+	if err := errors.Join(plant(request.Files), c.adopt()); err != nil {
 		return o, fmt.Errorf("planting the fixture: %w", err)
 	}
 	if o.Before, err = snapshot(); err != nil {
@@ -123,6 +155,7 @@ func (s *sandbox) observe(request Request) (observe.Observation, error) {
 	if err := s.run(c, request, &o); err != nil {
 		return o, err
 	}
+	killAll()
 	if o.After, err = snapshot(); err != nil && o.Status == observe.OK {
 		o.Status, o.Reason = observe.Limit, "the files left behind could not be listed: "+err.Error()
 	}

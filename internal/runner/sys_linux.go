@@ -58,17 +58,18 @@ func (p *pipe) poll(events int16, timeout time.Duration) int16 {
 	return request.returned
 }
 
-// wait reaps a child and returns its exit status as a shell would report it.
-func wait(pid, options int) (code int, ended bool) {
+// wait reaps a child. It returns its pid, which is not positive if there was
+// none, and its exit status as a shell would report it.
+func wait(pid, options int) (reaped, code int) {
 	var status syscall.WaitStatus
 	got, err := syscall.Wait4(pid, &status, options, nil)
 	for errors.Is(err, syscall.EINTR) {
 		got, err = syscall.Wait4(pid, &status, options, nil)
 	}
 	if status.Signaled() {
-		return 128 + int(status.Signal()), true
+		return got, 128 + int(status.Signal())
 	}
-	return status.ExitStatus(), got != 0
+	return got, status.ExitStatus()
 }
 
 func setLimit(pid, resource int, value uint64) error {

@@ -57,8 +57,6 @@ func (t tracer) attach(pid int, trace, messages *capture) (int, error) {
 			return strace, nil
 		}
 		if events&pollHangUp != 0 || time.Now().After(deadline) {
-			_ = syscall.Kill(strace, syscall.SIGKILL)
-			wait(strace, 0)
 			return 0, fmt.Errorf("strace (5.9 or newer) could not attach: %s", bytes.TrimSpace(messages.data))
 		}
 	}

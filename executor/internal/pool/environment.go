@@ -55,7 +55,7 @@ func survey(ctx context.Context, w *worker, hello runner.Hello, backend Backend,
 		Programs: slices.Sorted(maps.Keys(hello.Programs)), Packages: hello.Packages,
 	}
 	// fmt prints a map in the order of its keys.
-	sum := sha256.Sum256(fmt.Appendln(nil, runner.Protocol, e.Executor, e.Image, e.Chown, hello.Programs, hello.Packages, limits))
+	sum := sha256.Sum256(fmt.Appendln(nil, runner.Protocol, e.Executor, e.Image, backend.Runtime, e.Chown, hello.Programs, hello.Packages, limits))
 	e.ID = hex.EncodeToString(sum[:8])
 	return e, nil
 }

@@ -27,7 +27,7 @@ func Limits(timeout time.Duration) runner.Limits {
 	if timeout <= 0 {
 		timeout = DefaultTimeout
 	}
-	return runner.Limits{Time: timeout, Memory: 512 << 20, Processes: 64, Disk: 32 << 20, Output: 1 << 20, Trace: 8 << 20}
+	return runner.Limits{Time: timeout, Memory: 512 << 20, Processes: 64, Threads: 256, Disk: 32 << 20, Output: 1 << 20, Trace: 8 << 20}
 }
 
 // Backend starts runners.
@@ -36,8 +36,11 @@ type Backend struct {
 	// and returns only when it is gone.
 	Start  func(context.Context) (io.ReadWriteCloser, error)
 	Config runner.Config
-	// Executor and Image go into the Environment.
-	Executor, Image string
+	// Executor and Image go into the Environment. Runtime is whatever else could
+	// change what a run shows.
+	Executor, Image, Runtime string
+	// Close, if set, is called once every runner has ended.
+	Close func() error
 }
 
 // Pool is an executor. It starts a runner when a command finds none idle.
@@ -128,7 +131,7 @@ func refused(command, reason string) observe.Observation {
 }
 
 // Close waits for the commands under way and ends every runner.
-func (p *Pool) Close() error {
+func (p *Pool) Close() (err error) {
 	p.once.Do(func() {
 		var group sync.WaitGroup
 		for range cap(p.slots) {
@@ -138,6 +141,9 @@ func (p *Pool) Close() error {
 		}
 		close(p.slots)
 		group.Wait()
+		if p.backend.Close != nil {
+			err = p.backend.Close()
+		}
 	})
-	return nil
+	return err
 }
