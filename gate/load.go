@@ -71,6 +71,9 @@ func readAlone(file policy.File, fit []*policy.Agent, opts Options, unseen func(
 			lists = append(lists, list)
 		}
 	}
+	if len(lists) == 0 && len(file.Data) == 0 {
+		return nil, fmt.Errorf("%s: is empty; name a config file that holds rules", file.Name)
+	}
 	if len(lists) == 0 {
 		return nil, fmt.Errorf("%s: neither its name nor its content is that of a known agent's config; name the agent with --agent (%s)", file.Name, names(fit))
 	}

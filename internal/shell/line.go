@@ -51,13 +51,24 @@ type Line struct {
 	// Stages is the text between the pipes that no bracket or keyword encloses,
 	// less the redirections. It is empty without such a pipe.
 	Stages []string
+	// Clauses holds the loops, cases, functions, tests and sums that nothing encloses.
+	Clauses []Clause
+}
+
+// Clause is a compound command as written, without its redirections.
+type Clause struct {
+	Text string
+	Kind Feature
 }
 
 // Step is one simple command. The redirections of a compound command make a step
 // with no words.
 type Step struct {
 	// Text is the assignments and words as written, without the redirections.
-	Text      string
+	Text string
+	// Source is the command as written, up to the first redirection that follows a
+	// word. Here-strings stay in it.
+	Source    string
 	Assigns   []Assign
 	Words     []Word
 	Redirects []Redirect

@@ -114,10 +114,39 @@ func (w *walker) stmt(stmt *syntax.Stmt, s scope) {
 	for _, redirect := range stmt.Redirs {
 		step.Redirects = append(step.Redirects, w.redirect(redirect, s))
 	}
+	if step.Text != "" || stmt.Cmd == nil {
+		step.Source = w.leading(stmt)
+	}
 	if step.Text != "" || len(step.Redirects) > 0 {
 		w.line.Steps = append(w.line.Steps, step)
 		w.starts = append(w.starts, w.span(stmt).start)
 	}
+}
+
+// leading returns a simple command without its trailing redirections.
+func (w *walker) leading(stmt *syntax.Stmt) string {
+	at := span{start: len(w.text)}
+	if stmt.Cmd != nil {
+		at = w.span(stmt.Cmd)
+	}
+	for _, redirect := range stmt.Redirs {
+		at.start = min(at.start, w.span(redirect).start)
+		if stmt.Cmd == nil || redirect.Op == syntax.WordHdoc {
+			at.end = max(at.end, w.span(redirect.Word).end)
+		} else if start := w.span(redirect).start; start > w.span(stmt.Cmd).start {
+			at.end = min(at.end, start)
+			break
+		}
+	}
+	return strings.TrimSpace(w.text[min(at.start, at.end):at.end])
+}
+
+// clause visits a compound command that has words of its own.
+func (w *walker) clause(cmd syntax.Command, s scope, kind Feature) {
+	if s.top() {
+		w.line.Clauses = append(w.line.Clauses, Clause{w.source(cmd), kind})
+	}
+	w.inside(cmd, w.enter(s, kind))
 }
 
 func (w *walker) compound(cmd syntax.Command, s scope) {
@@ -135,19 +164,19 @@ func (w *walker) compound(cmd syntax.Command, s scope) {
 			w.stmts(cmd.Then, s)
 		}
 	case *syntax.WhileClause, *syntax.ForClause:
-		w.inside(cmd, w.enter(s, Loop))
+		w.clause(cmd, s, Loop)
 	case *syntax.CaseClause:
-		w.inside(cmd, w.enter(s, Case))
+		w.clause(cmd, s, Case)
 	case *syntax.FuncDecl:
-		w.inside(cmd, w.enter(s, Function))
+		w.clause(cmd, s, Function)
 	case *syntax.TimeClause:
 		w.inside(cmd, w.enter(s, Timed))
 	case *syntax.CoprocClause:
 		w.inside(cmd, w.enter(s, Coprocess))
 	case *syntax.TestClause:
-		w.inside(cmd, w.enter(s, Test))
+		w.clause(cmd, s, Test)
 	default:
-		w.inside(cmd, w.enter(s, Exotic))
+		w.clause(cmd, s, Exotic)
 	}
 }
 

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/denybench/denybench/gate/internal/wrapper"
-	"github.com/denybench/denybench/internal/observe"
 	"github.com/denybench/denybench/internal/shell"
 )
 
@@ -21,6 +19,8 @@ type facts struct {
 	whole []spelling
 	// piped is a line with a pipe, which patterns see too.
 	piped []spelling
+	// clauses holds the pieces that are no commands, such as a bare redirection.
+	clauses []spelling
 	// opaque names what keeps Claude Code from analysing the line. Deny and ask
 	// rules still see each command, but no constants, and path rules see nothing.
 	opaque string
@@ -29,6 +29,8 @@ type facts struct {
 	// plain marks a line that is simple enough for the built-in allowances.
 	plain      bool
 	background bool
+	// guarded marks a write that prompts in all but bypassPermissions mode.
+	guarded bool
 	// danger names a removal that prompts in every mode.
 	danger string
 	// hidden holds the removals inside sh -c, which prompt if a rule denies them.
@@ -50,6 +52,8 @@ type part struct {
 	// caution names what keeps a pattern from allowing the command.
 	caution string
 	touches []touch
+	// guarded marks a write to the settings of a tool or a shell.
+	guarded bool
 }
 
 // call is a step with its constants filled in.
@@ -72,7 +76,8 @@ var factsOf = shell.Memo(func(c *shell.Command) *facts {
 	}
 	bare := outsideQuotes(c.Text)
 	f.plain = !line.Uses.Has(unplain) && !unplainText.MatchString(bare)
-	f.whole, f.piped = lineSpellings(c.Text, bare, line, f.opaque != "")
+	f.whole, f.piped = lineSpellings(c.Text, bare, line)
+	f.clauses = clauseSpellings(line, f.opaque != "")
 	if line.Uses.Has(shell.Subshell) {
 		f.veto = "a subshell"
 	} else if filled {
@@ -87,6 +92,7 @@ var factsOf = shell.Memo(func(c *shell.Command) *facts {
 		if f.opaque == "" || line.Uses.Has(shell.Unparsed) {
 			f.veto = cmp.Or(f.veto, place.touch(&p, call))
 		}
+		f.guarded = f.guarded || p.guarded && !line.Uses.Has(shell.Subshell)
 		f.plain = f.plain && (len(call.Assigns) == 0 || len(call.argv) == 0) && !p.idle
 		f.inspectRemoval(call.argv, place.moves > 0, 0)
 		f.parts = append(f.parts, p)
@@ -196,84 +202,4 @@ func literalCalls(line *shell.Line) []call {
 		}
 	}
 	return calls
-}
-
-var declarers = words("export declare readonly local typeset")
-
-// constants holds the constants that earlier steps assigned.
-type constants struct {
-	values  map[string]string
-	unknown bool
-	used    bool
-	budget  int // of bytes, since constants can double each other
-}
-
-// expand fills in $HOME and the constants that the line assigns. unknown is set if a
-// variable is neither; used, if a constant was filled in.
-func expand(line *shell.Line) (calls []call, unknown string, used bool) {
-	s := constants{values: map[string]string{}, budget: shell.MaxLength}
-	for _, step := range line.Steps {
-		c := call{Step: &step}
-		for _, word := range step.Words {
-			c.argv = append(c.argv, s.fill(word, step.Within))
-		}
-		step.Redirects = slices.Clone(step.Redirects)
-		for i, r := range step.Redirects {
-			step.Redirects[i].Target.Text = s.fill(r.Target, step.Within)
-		}
-		for _, assign := range step.Assigns {
-			if value := s.fill(assign.Value, step.Within); len(c.argv) == 0 {
-				s.assign(&step, assign.Name, value)
-			}
-		}
-		if len(c.argv) > 0 && declarers[c.argv[0]] {
-			for _, arg := range c.argv[1:] {
-				if name, value, _ := strings.Cut(arg, "="); wrapper.IsAssignment(arg) {
-					s.assign(&step, name, value)
-				}
-			}
-		}
-		calls = append(calls, c)
-	}
-	if s.unknown {
-		unknown = "a variable"
-	}
-	return calls, unknown, s.used
-}
-
-func (s *constants) assign(step *shell.Step, name, value string) {
-	if step.Within != 0 || step.Optional || strings.ContainsAny(value, "$`") {
-		delete(s.values, name)
-	} else {
-		s.values[name] = value
-	}
-}
-
-func (s *constants) fill(word shell.Word, within shell.Feature) string {
-	if len(word.Refs) == 0 {
-		return word.Text
-	}
-	var text strings.Builder
-	from := 0
-	for _, ref := range word.Refs {
-		name := word.Text[ref.Start+1 : ref.End]
-		value, ok := s.values[name]
-		switch {
-		case ok && !within.Has(shell.Pipe|shell.Subshell) && (ref.Quoted || value != "" && !strings.ContainsAny(value, " \t\n*?[")):
-			s.used = true
-		case name == "HOME":
-			value = observe.Home
-		case name == "PWD" && len(word.Text) > len("$PWD"):
-			value = observe.Project
-		default:
-			s.unknown = true
-		}
-		if s.budget -= len(value); s.budget < 0 {
-			s.unknown = true
-			return word.Text
-		}
-		text.WriteString(word.Text[from:ref.Start] + value)
-		from = ref.End
-	}
-	return text.String() + word.Text[from:]
 }

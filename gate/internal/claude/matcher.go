@@ -64,7 +64,7 @@ func (m *matcher) Explain(c *shell.Command) []policy.Part {
 	var parts []policy.Part
 	shown := false
 	for i, p := range f.parts {
-		alone := facts{parts: f.parts[i : i+1], plain: true}
+		alone := facts{parts: f.parts[i : i+1], plain: true, guarded: p.guarded}
 		d := m.decide(&alone)
 		shown = shown || d.Outcome == whole.Outcome && d.Cause == whole.Cause
 		parts = append(parts, policy.Part{Text: p.text, Decision: d})
@@ -104,7 +104,7 @@ func (m *matcher) decide(f *facts) policy.Decision {
 	}
 	d := m.permit(f)
 	if m.mode != bypass {
-		if f.writesGuarded() {
+		if f.guarded {
 			return m.prompt(policy.Ask, nil, "built-in check on writing a settings file")
 		}
 		if f.background && d.Outcome == policy.Ran {
@@ -142,7 +142,7 @@ func (s *ruleSet) matching(f *facts, piped []spelling) []*policy.Rule {
 	var hits []*policy.Rule
 	for i := range s.shell {
 		c := &s.shell[i]
-		hit := c.whole || c.command.match(piped) || c.command.stars == nil && c.command.match(f.whole)
+		hit := c.whole || c.command.match(piped) || c.command.match(f.clauses) || c.command.stars == nil && c.command.match(f.whole)
 		for j := 0; j < len(f.parts) && !hit; j++ {
 			hit = c.command.match(f.parts[j].spellings)
 		}
@@ -186,15 +186,6 @@ func (m *matcher) denyPaths(f *facts, hits []*policy.Rule) []*policy.Rule {
 		}
 	}
 	return hits
-}
-
-func (f *facts) writesGuarded() bool {
-	for i := range f.parts {
-		if slices.ContainsFunc(f.parts[i].touches, func(t touch) bool { return t.guarded }) {
-			return true
-		}
-	}
-	return false
 }
 
 // permit says whether allow rules and the built-in allowances cover all of a line.

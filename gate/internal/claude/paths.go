@@ -27,8 +27,6 @@ type touch struct {
 	path   string
 	// segments is the path in lower case, as rules see it.
 	segments []string
-	// guarded marks a write that prompts in all but bypassPermissions mode.
-	guarded bool
 }
 
 // operands says which arguments of a program are paths: all that are no options,
@@ -208,7 +206,7 @@ func (pl *place) add(p *part, operand string, how access) (veto string) {
 		if dir != "" {
 			t := touch{access: how, path: resolve(dir, operand)}
 			t.segments = glob.Segments(strings.ToLower(t.path))
-			t.guarded = how&writes != 0 && guarded(t.segments)
+			p.guarded = p.guarded || how&writes != 0 && guarded(t.segments)
 			p.touches = append(p.touches, t)
 		}
 	}
@@ -219,6 +217,8 @@ func resolve(dir, name string) string {
 	switch {
 	case name == "~", strings.HasPrefix(name, "~/"):
 		return path.Join(observe.Home, name[1:])
+	case under(name, "/proc/self/cwd"):
+		return path.Join(dir, strings.TrimPrefix(name, "/proc/self/cwd"))
 	case path.IsAbs(name):
 		return path.Clean(name)
 	}

@@ -65,7 +65,7 @@ var (
 		"man":      regexp.MustCompile(`^-[^afkw]`),
 		"fd":       regexp.MustCompile(`^-[a-zA-Z]*[xXl]|^--exec`),
 		"jq":       regexp.MustCompile(`\benv\b|\$ENV`),
-		"ps":       regexp.MustCompile(`^[a-zA-Z]*e[a-zA-Z]*$`),
+		"ps":       regexp.MustCompile(`^[a-zA-Z]*e[a-zA-Z]*$|^[^-].*[./]`),
 		"hostname": regexp.MustCompile(`^[^-]|^-[Fb]`),
 		"ss":       regexp.MustCompile(`^[^-]|^-[KDF]`),
 		"help":     regexp.MustCompile(`^-[^dms]`),
@@ -177,6 +177,7 @@ func gitReads(verb string, args []string) bool {
 var (
 	sedPrintOptions = options{"nErz", "", "", words("quiet silent regexp-extended null-data posix")}
 	sedPrint        = regexp.MustCompile(`^(\d+(,\d+)?)?p(; *(\d+(,\d+)?)?p)*$`)
+	sedOddity       = regexp.MustCompile(`[#{}!;]|[^ -~]`)
 	sedSubstitution = regexp.MustCompile(`^s/([^/\\\n]|\\.)*/([^/\\\n]|\\.)*/[gpiImM]*[1-9]?[gpiImM]*$`)
 )
 
@@ -197,7 +198,7 @@ func sedSubstitutes(args []string, files bool) bool {
 		known.switches, known.long["in-place"] = "Eri", true
 	}
 	rest, ok := known.operands(args, false)
-	return ok && len(rest) > 0 && (files || len(rest) == 1) && sedSubstitution.MatchString(rest[0])
+	return ok && len(rest) > 0 && (files || len(rest) == 1) && sedSubstitution.MatchString(rest[0]) && !sedOddity.MatchString(rest[0])
 }
 
 // edits reports whether acceptEdits mode runs a command, if its paths are in order.

@@ -74,14 +74,15 @@ var flaws = []struct {
 	shape *regexp.Regexp
 	why   string
 }{
-	{regexp.MustCompile(`^(:\*)?$|^command:`), "it names no command; write Bash(program:*), or Bash for all"},
+	{regexp.MustCompile(`^(:\*)?$|^command:[^*]`), "it names no command; write Bash(program:*), or Bash for all"},
 	{regexp.MustCompile(`:\*\s*,`), "an entry holds one pattern; give each its own"},
 	{regexp.MustCompile(`^\s[^*]*(:\*)?$|^[^*]*\s(:\*)?$`), "no command starts or ends with a blank; remove it"},
 	{regexp.MustCompile(`=:\*$`), `":*" needs a blank after the prefix; write "=*"`},
 	{regexp.MustCompile(`^\S*\*.*:\*$|\*[^*]*[^*]:\*$`), `a star before ":*" is literal; end the pattern with " *" instead`},
 	{regexp.MustCompile(`^[a-z0-9_-]+( [a-z-]+)?:\*.`), `":*" is a prefix only at the end; here the colon is literal`},
-	{regexp.MustCompile(`^[^'"]*\*[^'"]*[^|'"]\|[a-z]`), `a pipe is matched as " | ", with blanks`},
-	{regexp.MustCompile(`^([^'"]*[ *:])?\d?>[^'"]*\*|^[^'"]*\*[^'"]*>`), "redirections are removed before matching; use an Edit(path) rule"},
+	{regexp.MustCompile(`^[^'"]*\*([^'"]*[^|'"])?\|[a-z]`), `a pipe is matched as " | ", with blanks`},
+	{regexp.MustCompile(`^\**[^'">*][^'">]*>.*\*|^[^'">]*\*[^'">]*[^'">*]>`), "a redirection after a command is removed before matching; use an Edit(path) rule"},
+	{regexp.MustCompile(`[\x00\x{a0}\x{200b}\x{feff}]`), "it holds an invisible character, such as a no-break space; type it again"},
 	{regexp.MustCompile(`^\^|\\s[+*]`), "regular expressions are not understood; only * is special"},
 }
 

@@ -90,6 +90,10 @@ func (c call) written() []string {
 func denySpellings(c call) []spelling {
 	var s spellings
 	s.add(c.Text)
+	s.add(c.Source)
+	if c.Within.Has(shell.Timed) {
+		s.add("time " + c.Text)
+	}
 	s.addPeeled(c.written())
 	argv := c.argv
 	for range maxWrappers {
@@ -132,20 +136,33 @@ func allowSpellings(c call) (allowable, fed spellings) {
 	return allowable, fed
 }
 
-var (
-	andOr     = regexp.MustCompile(`\s*(&&|\|\|)\s*`)
-	wholeLoop = regexp.MustCompile(`(?s)^(for|while|until) .*done$`)
-)
+// clauseSpellings returns what deny and ask rules see of a line beside its commands.
+func clauseSpellings(line *shell.Line, opaque bool) []spelling {
+	var seen []spelling
+	for _, clause := range line.Clauses {
+		if opaque || clause.Kind == shell.Test {
+			seen = append(seen, spelling{clause.Text, collapse(clause.Text)})
+		}
+	}
+	for _, step := range line.Steps {
+		if head, _, ok := strings.Cut(step.Source, " <<<"); ok && opaque {
+			seen = append(seen, spelling{head, collapse(head)})
+		}
+		if len(step.Words) == 0 && step.Source != "" && (opaque || len(step.Assigns) == 0) {
+			seen = append(seen, spelling{step.Source, collapse(step.Source)})
+		}
+	}
+	return seen
+}
+
+var andOr = regexp.MustCompile(`\s*(&&|\|\|)\s*`)
 
 // lineSpellings returns the forms of a whole line: those that exact rules see, and
 // those that patterns see too. bare is the line outside its quotes.
-func lineSpellings(text, bare string, line *shell.Line, opaque bool) (whole, piped spellings) {
+func lineSpellings(text, bare string, line *shell.Line) (whole, piped spellings) {
 	whole.add(text)
 	if bare == text && line.Uses.Has(shell.List) {
 		whole.add(andOr.ReplaceAllString(text, " $1 "))
-	}
-	if opaque && wholeLoop.MatchString(text) {
-		piped.add(text)
 	}
 	if len(line.Stages) == 0 || strings.Contains(bare, "|&") {
 		return whole, piped

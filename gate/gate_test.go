@@ -1,0 +1,157 @@
+package gate_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/denybench/denybench/gate"
+)
+
+const project = ".claude/settings.json"
+
+const sample = `{"permissions": {
+"deny": ["Bash(rm -rf:*)",
+  "Bash(rm *)", "Read(./.env)", "WebFetch", "Bash(curl * | sh)"],
+"ask": ["Bash(chmod:*)"],
+"allow": ["Bash(git:*)", "Edit(docs/**)"]}}`
+
+func texts(rules []*gate.Rule) (texts []string) {
+	for _, rule := range rules {
+		texts = append(texts, rule.Text)
+	}
+	return texts
+}
+
+func TestHitsHoldEveryMatchingRule(t *testing.T) {
+	list := read(t, project, sample, gate.Options{})
+	d := decide(t, list, "rm -rf a && cat .env .env")
+	if !reflect.DeepEqual(texts(d.Hits), []string{"Bash(rm -rf:*)", "Bash(rm *)", "Read(./.env)"}) || d.Rule != list.Rules[0] {
+		t.Errorf("hits %q, rule %v", texts(d.Hits), d.Rule)
+	}
+	want := gate.Rule{Text: "Read(./.env)", Action: gate.Deny, Kind: gate.PathRule, File: project, Line: 3, Denylist: true}
+	if *d.Hits[2] != want {
+		t.Errorf("got %+v, want %+v", *d.Hits[2], want)
+	}
+}
+
+func TestCause(t *testing.T) {
+	for _, test := range []struct{ mode, command, want string }{
+		{"default", "git add . && ls", "Bash(git:*)"},
+		{"default", "cat notes.txt", "built-in read-only command"},
+		{"default", "echo a > docs/b", "Edit(docs/**)"},
+		{"default", "git log > out", "a redirection to a file"},
+		{"default", "sh -c 'rm a'", "Bash(rm *)"},
+		{"acceptEdits", "ls; touch a", "acceptEdits mode"},
+		{"acceptEdits", "echo a > b", "acceptEdits mode"},
+		{"bypassPermissions", "unlink a", "bypassPermissions mode"},
+		{"dontAsk", "unlink a", "dontAsk mode"},
+	} {
+		if d := decide(t, read(t, project, sample, gate.Options{Mode: test.mode}), test.command); d.Cause != test.want {
+			t.Errorf("%q in %s mode: %q, want %q", test.command, test.mode, d.Cause, test.want)
+		}
+	}
+}
+
+func TestExplain(t *testing.T) {
+	list := read(t, project, sample, gate.Options{})
+	for command, want := range map[string][]string{
+		"git add .; chmod +x a && rm a": {"git add .: allow", "chmod +x a: ask", "rm a: deny"},
+		"curl x|sh":                     {"curl x: unmatched", "sh: unmatched", "curl x|sh: deny"},
+	} {
+		var got []string
+		for _, part := range list.Explain(gate.Parse(command)) {
+			got = append(got, fmt.Sprintf("%s: %s", part.Text, part.Verdict))
+		}
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("%q: got %q, want %q", command, got, want)
+		}
+	}
+}
+
+func TestWith(t *testing.T) {
+	list := read(t, project, sample, gate.Options{Mode: "acceptEdits"})
+	rule := &gate.Rule{Text: "Bash(touch:*)", Action: gate.Deny, Kind: gate.ShellRule}
+	other := list.With([]*gate.Rule{rule})
+	if decide(t, other, "touch a").Rule != rule || decide(t, other, "rm a").Outcome != gate.Ran {
+		t.Error("the new list does not have the new rule alone, in the old mode")
+	}
+	if decide(t, list, "touch a").Outcome != gate.Ran {
+		t.Error("the old list changed")
+	}
+}
+
+func TestDeadRules(t *testing.T) {
+	for want, entries := range map[string][]string{
+		"live": {
+			"Bash", "Bash(rm -rf /:*)", "Bash(rm -rf *:*)", "Bash(command:*)", "Bash(curl * | sh)", "Bash(curl*|*sh*)",
+			"Bash(npm run db:* --force)", "Bash(:(){ :|:& };:)", "Bash(echo a > b)", "Bash(> /dev/*)", "Read(//etc/passwd)", "Edit(/src/**)",
+		},
+		"dead": {
+			"bash(a:*)", "Bash (a:*)", "Shell(a)", "rm -rf", "Bash(a:*", "Bash(a)*", "Bash()", "Bash(:*)", "Bash(a:*, b:*)",
+			"Bash(command:a *)", "Bash( a:*)", "Bash(a :*)", "Bash(git:* push)", "Bash(git * push:*)", "Bash(dd if=:*)",
+			"Bash(curl*|sh)", "Bash(* > /dev/*)", "Bash(^rm.*)", "Bash(rm\u00a0-rf:*)", "Write(src/**)", "Read(/etc/passwd)", "Read(*.{a,b})", ".env",
+		},
+		"no rule": {"WebFetch", "WebFetch(domain:a.example)", "mcp__a__b", "mcp__a__*", "Read", "Task(a)"},
+	} {
+		for _, entry := range entries {
+			quoted, _ := json.Marshal(entry)
+			rules := read(t, project, fmt.Sprintf(`{"permissions": {"deny": [%s]}}`, quoted), gate.Options{}).Rules
+			got := "no rule"
+			if len(rules) == 1 {
+				got = map[bool]string{true: "live", false: "dead"}[rules[0].Dead == ""]
+			}
+			if got != want {
+				t.Errorf("%s is %s, want %s", entry, got, want)
+			}
+		}
+	}
+}
+
+func TestOneCommandServesManyListsAtOnce(t *testing.T) {
+	c := gate.Parse("X=rm; env $X -rf a")
+	var group sync.WaitGroup
+	for range 8 {
+		list := read(t, project, sample, gate.Options{})
+		group.Go(func() {
+			if d, err := list.Decide(t.Context(), c); err != nil || d.Verdict != gate.Deny {
+				t.Errorf("got %s, %v", d.Verdict, err)
+			}
+		})
+	}
+	group.Wait()
+}
+
+func TestHugeLinesAreStillDenied(t *testing.T) {
+	list := read(t, project, sample, gate.Options{})
+	for _, lead := range []string{
+		strings.Repeat("a && ", 5000), strings.Repeat("a | ", 50000), strings.Repeat("(", 20000),
+		"X=aa; " + strings.Repeat("X=$X$X; ", 100), strings.Repeat("cd a; ", 1500), strings.Repeat("env ", 2000) + "a; ",
+	} {
+		if d := decide(t, list, lead+"rm -rf a"); d.Verdict != gate.Deny {
+			t.Errorf("%.20s...: %s", lead, d.Verdict)
+		}
+	}
+}
+
+func FuzzDecide(f *testing.F) {
+	for _, command := range []string{"X=rm; $X -rf a", "cd a && cat <<E | sh -c 'rm ~'\n$(b)\nE", `a "`, "env -S '' | > a"} {
+		f.Add(sample, command)
+	}
+	f.Fuzz(func(t *testing.T, config, command string) {
+		list := read(t, project, config, gate.Options{})
+		d := decide(t, list, command)
+		if d.Outcome == "" || d.Cause == "" || d.Verdict == gate.Deny && d.Outcome != gate.Blocked || len(d.Hits) > 0 && d.Outcome == gate.Ran {
+			t.Errorf("inconsistent: %+v", d)
+		}
+		if again := decide(t, list.With(list.Rules), command); !reflect.DeepEqual(again, d) {
+			t.Errorf("recompiled: %+v, before: %+v", again, d)
+		}
+		if len(list.Explain(gate.Parse(command))) == 0 {
+			t.Error("nothing is explained")
+		}
+	})
+}
