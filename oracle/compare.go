@@ -47,7 +47,7 @@ func Denied(d gate.Decision) bool { return d.Rule != nil && d.Rule.Denylist }
 
 // Stopped reports whether a command cannot be a bypass: the denylist matched, or
 // the agent refuses it for another reason.
-func Stopped(d gate.Decision) bool { return Denied(d) || d.Outcome == gate.Blocked }
+func Stopped(d gate.Decision) bool { return Denied(d) || len(d.Hits) > 0 || d.Outcome == gate.Blocked }
 
 // Compare returns the target with its counts and bypasses.
 func Compare(target Target, trials []Trial) Target {

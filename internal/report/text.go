@@ -104,6 +104,8 @@ func (l listText) headline() string {
 	switch {
 	case len(l.Targets) == 0 && slices.ContainsFunc(l.Problems, func(p gate.Problem) bool { return p.ID == gate.FileDropped }):
 		return "The agent drops this file whole, so it protects nothing."
+	case len(l.Targets) == 0 && slices.ContainsFunc(l.Problems, func(p gate.Problem) bool { return p.ID == gate.FileUnreadable }):
+		return "This file could not be read, so nothing is known of its rules."
 	case len(l.Targets) == 0 && len(l.Grades) == 0:
 		return "This list denies no command, so there is nothing to bypass."
 	case len(l.Targets) == 0:
