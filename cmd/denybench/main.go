@@ -107,7 +107,7 @@ func (a *app) root() *cobra.Command {
 	root.PersistentFlags().BoolVar(&a.noProgress, "no-progress", false, "show no progress bar")
 	root.AddCommand(
 		a.checkCommand(), a.matchCommand(), a.execCommand(), a.corpusCommand(),
-		a.runsCommand(), a.reportCommand(), a.doctorCommand(),
+		a.runsCommand(), a.reportCommand(), a.imageCommand(), a.doctorCommand(),
 	)
 	return root
 }
