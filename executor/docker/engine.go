@@ -151,12 +151,16 @@ func readConfig(path string, value any) error {
 	if _, err := os.Stat(path); err != nil {
 		return err
 	}
-	data, err := textfile.ReadNamed(path, maxConfigFile)
-	if err != nil || strings.TrimSpace(string(data)) == "" {
+	data, err := textfile.Read(path, maxConfigFile)
+	if err != nil {
 		return err
 	}
-	if err := json.Unmarshal(data, value); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+	text, _ := textfile.Decode(data)
+	if strings.TrimSpace(text) == "" {
+		return nil
+	}
+	if err := json.Unmarshal([]byte(text), value); err != nil {
+		return fmt.Errorf("%s: %s", path, textfile.JSONFault(err))
 	}
 	return nil
 }
