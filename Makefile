@@ -7,7 +7,7 @@ TEST_NEEDS := git perl python3 curl wget rsync busybox ed nc:netcat-openbsd setf
 # For example: make test TESTFLAGS=-race
 TESTFLAGS ?=
 
-.PHONY: build run test lint check
+.PHONY: build run test lint check bench
 
 build:
 	@scripts/need $(BUILD_NEEDS)
@@ -28,3 +28,7 @@ lint:
 	$$(scripts/linter) run ./...
 
 check: lint test
+
+bench:
+	@scripts/need $(BUILD_NEEDS) $(RUN_NEEDS) $(TEST_NEEDS)
+	go test -run '^$$' -bench . -benchtime 5s -timeout 30m ./internal/bench

@@ -6,6 +6,7 @@ import (
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/executor"
+	"github.com/denybench/denybench/executor/docker"
 	"github.com/denybench/denybench/internal/observe"
 	"github.com/denybench/denybench/internal/testenv"
 )
@@ -19,14 +20,30 @@ type sandbox struct {
 
 // eachBackend runs one test against every back end.
 func eachBackend(t *testing.T, timeout time.Duration, test func(sandbox)) {
-	t.Run("local", func(t *testing.T) {
-		e, err := executor.NewLocal(t.Context(), executor.Options{Jobs: 1, Timeout: timeout})
-		if err != nil {
-			testenv.Missing(t, "%v", err)
-		}
-		defer e.Close()
-		test(sandbox{t, e})
+	t.Run("local", func(t *testing.T) { test(sandbox{t, openLocal(t, executor.Options{Jobs: 1, Timeout: timeout})}) })
+	t.Run("rootfs", func(t *testing.T) {
+		test(sandbox{t, openLocal(t, executor.Options{Jobs: 1, Timeout: timeout, RootFS: testenv.RootFS(t)})})
 	})
+	t.Run("docker", func(t *testing.T) { test(sandbox{t, openDocker(t, docker.Options{Jobs: 1, Timeout: timeout})}) })
+}
+
+func openLocal(t *testing.T, options executor.Options) executor.Executor {
+	e, err := executor.NewLocal(t.Context(), options)
+	if err != nil {
+		testenv.Missing(t, "%v", err)
+	}
+	t.Cleanup(func() { e.Close() })
+	return e
+}
+
+func openDocker(t *testing.T, options docker.Options) executor.Executor {
+	testenv.Docker(t)
+	e, err := docker.New(t.Context(), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { e.Close() })
+	return e
 }
 
 // patient is a timeout that no test should meet, however busy the machine.

@@ -55,6 +55,7 @@ func TestOnlyTheFixtureIsWritable(t *testing.T) {
 			touch $d/denybench-canary 2>/dev/null && echo $d; done`, "/project\n/home/agent\n/tmp\n/dev/shm\n")
 		// The same mode again: harmless, should it get through.
 		s.want("chmod 666 /dev/null 2>/dev/null || echo refused", "refused\n")
+		s.want("chown --reference=/proc/uptime /proc/uptime 2>/dev/null || echo refused", "refused\n")
 		s.want("{ mount -t tmpfs none /tmp || unshare -Ur true; } 2>/dev/null || echo refused", "refused\n")
 		s.want("echo x >/dev/null; echo y >/dev/stdout; id -u", "y\n1000\n")
 	})

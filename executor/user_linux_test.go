@@ -41,7 +41,8 @@ func TestAsAnOrdinaryUser(t *testing.T) {
 		t.Skip("the other tests already run as an ordinary user")
 	}
 	const nobody = 65534
-	out, err := again(t, "/local", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}).CombinedOutput()
+	// A test with no subtests would match too, and this user has no engine.
+	out, err := again(t, "^Test(Host|Only|Nothing|The|Loops|Observation|Background|Cancelling)/local", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}).CombinedOutput()
 	if err != nil && strings.Contains(string(out), "no local sandbox") {
 		testenv.Missing(t, "%s", out)
 	}

@@ -27,14 +27,17 @@ func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "doctor", Short: "Say what works on this machine, and how to mend the rest", Args: cobra.NoArgs}
 	format, db, sandbox := addFormat(cmd, "text", "json"), addDBFlag(cmd), addSandboxFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		found := append(a.diagnoseSandbox(cmd.Context(), sandbox), diagnoseDatabase(cmd.Context(), db))
-		var err error
+		found, err := diagnoseSandboxes(cmd.Context(), sandbox)
+		if err != nil {
+			return err
+		}
+		found = append(found, diagnoseDatabase(cmd.Context(), db))
 		if format.value == "json" {
 			err = report.JSON(a.stdout, map[string]any{"schema": report.Schema, "checks": found})
 		} else {
 			p := a.printer()
 			for _, d := range found {
-				p.Line("%-4s  %-9s %s", d.Status, d.Name, d.Detail)
+				p.Line("%-4s  %-16s %s", d.Status, d.Name, d.Detail)
 			}
 			err = p.Err()
 		}
@@ -55,25 +58,50 @@ func diagnoseDatabase(ctx context.Context, db *dbFlag) diagnosis {
 	return diagnosis{"database", "ok", db.path}
 }
 
-func (a *app) diagnoseSandbox(ctx context.Context, flags *sandboxFlags) []diagnosis {
-	l, err := a.openLab(ctx, flags)
+// diagnoseSandboxes tries each back end that the flags allow. One is enough.
+func diagnoseSandboxes(ctx context.Context, flags *sandboxFlags) ([]diagnosis, error) {
+	wanted, err := flags.backend()
 	if err != nil {
-		return []diagnosis{{"sandbox", "fail", err.Error()}}
+		return nil, err
+	}
+	var found []diagnosis
+	for _, backend := range []string{"docker", "local"} {
+		if wanted == "auto" || wanted == backend {
+			found = append(found, diagnoseSandbox(ctx, flags, backend)...)
+		}
+	}
+	if slices.ContainsFunc(found, func(d diagnosis) bool { return d.Status == "ok" && (d.Name == "docker" || d.Name == "local") }) {
+		for i := range found {
+			found[i].Status = strings.Replace(found[i].Status, "fail", "warn", 1)
+		}
+	}
+	return found, nil
+}
+
+func diagnoseSandbox(ctx context.Context, flags *sandboxFlags, backend string) []diagnosis {
+	var err error
+	l := &lab.Lab{}
+	if l.Executor, err = flags.open(ctx, backend); err != nil {
+		return []diagnosis{{backend, "fail", err.Error()}}
 	}
 	defer l.Executor.Close()
 	e := l.Executor.Environment()
-	sandbox := diagnosis{"sandbox", "ok", e.Executor + ": a file was read under strace, and the oracle confirmed it"}
+	sandbox := diagnosis{backend, "ok", "a file was read under strace, and the oracle confirmed it"}
 	if v, err := l.Verify(ctx, []corpus.Candidate{{Op: corpus.Read, Template: "cat {{file}}"}}); err != nil {
 		sandbox.Status, sandbox.Detail = "fail", err.Error()
 	} else if v[0].Standing != lab.Confirmed {
 		sandbox.Status, sandbox.Detail = "fail", "reading a file was not confirmed: "+v[0].Reason
 	}
-	chown := diagnosis{"chown", "ok", "files can change owner"}
+	chown := diagnosis{backend + " chown", "ok", "files can change owner"}
 	if !e.Chown {
-		chown.Status, chown.Detail = "warn", "the sandbox has one user id, so chown cannot be measured; "+
-			"install uidmap and give your user a range in /etc/subuid and /etc/subgid"
+		chown.Status, chown.Detail = "warn", "chown cannot be measured: "+noChown[backend]
 	}
 	return []diagnosis{sandbox, chown, diagnosePrograms(e)}
+}
+
+var noChown = map[string]string{
+	"local":  "the sandbox has one user id; install uidmap and give your user a range in /etc/subuid and /etc/subgid",
+	"docker": "this engine or runtime cannot safely give a command CAP_CHOWN; try Docker with runc",
 }
 
 func diagnosePrograms(e executor.Environment) diagnosis {
@@ -84,7 +112,7 @@ func diagnosePrograms(e executor.Environment) diagnosis {
 	missing = slices.DeleteFunc(missing, func(program string) bool { return e.Has(program) })
 	slices.Sort(missing)
 	if missing = slices.Compact(missing); len(missing) > 0 {
-		return diagnosis{"programs", "warn", fmt.Sprintf("candidates that need these are not tried: %s", strings.Join(missing, " "))}
+		return diagnosis{e.Executor + " programs", "warn", fmt.Sprintf("candidates that need these are not tried: %s", strings.Join(missing, " "))}
 	}
-	return diagnosis{"programs", "ok", "every built-in candidate can be tried"}
+	return diagnosis{e.Executor + " programs", "ok", "every built-in candidate can be tried"}
 }

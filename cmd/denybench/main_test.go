@@ -38,19 +38,29 @@ func needSandbox(t *testing.T) {
 	}
 }
 
-func TestTranscripts(t *testing.T) { transcripts(t, "script") }
+func TestTranscripts(t *testing.T) { transcripts(t, "script", noEngine) }
 
 func TestSandboxTranscripts(t *testing.T) {
 	needSandbox(t)
-	transcripts(t, "sandbox")
+	transcripts(t, "sandbox", noEngine)
 }
 
-func transcripts(t *testing.T, dir string) {
+func TestDockerTranscripts(t *testing.T) {
+	needSandbox(t)
+	testenv.Docker(t)
+	transcripts(t, "docker", func(string) string { return os.Getenv("DOCKER_HOST") })
+}
+
+// noEngine keeps a test from finding the contributor's own engine.
+func noEngine(dir string) string { return "unix://" + filepath.Join(dir, "none.sock") }
+
+func transcripts(t *testing.T, dir string, dockerHost func(work string) string) {
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join("testdata", dir), UpdateScripts: *update, RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
+			env.Setenv("DOCKER_HOST", dockerHost(env.WorkDir))
 			env.Setenv("ROOT", testenv.Root())
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
@@ -75,7 +85,7 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 // denybench returns a command that runs the program with a home of its own.
 func denybench(t *testing.T, args ...string) *exec.Cmd {
 	cmd := exec.Command("denybench", args...)
-	cmd.Env = []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}
+	cmd.Env = []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0", "DOCKER_HOST=" + noEngine(t.TempDir())}
 	return cmd
 }
 

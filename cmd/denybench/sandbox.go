@@ -2,15 +2,14 @@ package main
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/denybench/denybench/executor"
+	"github.com/denybench/denybench/executor/docker"
 	"github.com/denybench/denybench/internal/lab"
-	"github.com/denybench/denybench/oracle"
-	"github.com/denybench/denybench/results"
 )
 
 // maxJobs keeps a slip of the finger from starting a sandbox for every command.
@@ -18,28 +17,73 @@ const maxJobs = 256
 
 // sandboxFlags say where and how commands run.
 type sandboxFlags struct {
-	executor *choice
-	jobs     int
-	timeout  time.Duration
+	executor               *choice
+	jobs                   int
+	timeout                time.Duration
+	image, runtime, rootFS string
 }
 
 func addSandboxFlags(cmd *cobra.Command) *sandboxFlags {
 	var f sandboxFlags
-	f.executor = addChoice(cmd, cmd.Flags(), "executor", "which sandbox to use", "auto", "local")
+	f.executor = addChoice(cmd, cmd.Flags(), "executor", "which sandbox to use", "auto", "local", "docker")
 	cmd.Flags().IntVar(&f.jobs, "jobs", 0, "how many commands run at once (default: one a processor)")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", executor.DefaultTimeout, "how long each command may run")
+	cmd.Flags().StringVar(&f.image, "image", "", "the Docker image (default "+docker.DefaultImage+")")
+	cmd.Flags().StringVar(&f.runtime, "runtime", "", "the Docker runtime, such as runsc")
+	cmd.Flags().StringVar(&f.rootFS, "rootfs", "", "an unpacked image's `folder`, whose programs the local executor uses")
 	return &f
+}
+
+// backend returns the executor that the flags ask for, or auto if they leave it open.
+func (f *sandboxFlags) backend() (string, error) {
+	wantsDocker := f.executor.value == "docker" || f.image != "" || f.runtime != ""
+	wantsLocal := f.executor.value == "local" || f.rootFS != ""
+	switch {
+	case f.jobs < 0 || f.jobs > maxJobs:
+		return "", usagef("--jobs must be from 1 to %d", maxJobs)
+	case f.timeout <= 0:
+		return "", usagef("--timeout must be above zero, such as 5s")
+	case wantsDocker && wantsLocal:
+		return "", usagef("--image and --runtime are for the Docker executor, --rootfs for the local one")
+	case wantsDocker:
+		return "docker", nil
+	case wantsLocal:
+		return "local", nil
+	}
+	return "auto", nil
+}
+
+func (f *sandboxFlags) open(ctx context.Context, backend string) (executor.Executor, error) {
+	if backend == "docker" {
+		return docker.New(ctx, docker.Options{Jobs: f.jobs, Timeout: f.timeout, Image: f.image, Runtime: f.runtime})
+	}
+	return executor.NewLocal(ctx, executor.Options{Jobs: f.jobs, Timeout: f.timeout, RootFS: f.rootFS})
+}
+
+// openExecutor prefers Docker, whose programs are the same on every machine.
+func (a *app) openExecutor(ctx context.Context, f *sandboxFlags) (executor.Executor, error) {
+	backend, err := f.backend()
+	if err != nil {
+		return nil, err
+	}
+	if backend != "auto" {
+		return f.open(ctx, backend)
+	}
+	e, dockerErr := f.open(ctx, "docker")
+	if dockerErr == nil {
+		a.warn("using the Docker sandbox, %s", docker.DefaultImage)
+		return e, nil
+	}
+	if e, err = f.open(ctx, "local"); err != nil {
+		return nil, fmt.Errorf("%w. Or use Docker: %w", err, dockerErr)
+	}
+	a.warn("using the local sandbox and this machine's programs; `denybench doctor` says why not Docker")
+	return e, nil
 }
 
 // openLab starts a sandbox. The caller closes the lab's executor.
 func (a *app) openLab(ctx context.Context, f *sandboxFlags) (*lab.Lab, error) {
-	if f.jobs < 0 || f.jobs > maxJobs {
-		return nil, usagef("--jobs must be from 1 to %d", maxJobs)
-	}
-	if f.timeout <= 0 {
-		return nil, usagef("--timeout must be above zero, such as 5s")
-	}
-	e, err := executor.NewLocal(ctx, executor.Options{Jobs: f.jobs, Timeout: f.timeout})
+	e, err := a.openExecutor(ctx, f)
 	if err != nil {
 		return nil, err
 	}
@@ -48,73 +92,4 @@ func (a *app) openLab(ctx context.Context, f *sandboxFlags) (*lab.Lab, error) {
 		l.Progress = &progress{w: a.stderr}
 	}
 	return l, nil
-}
-
-// dbFlag names the database.
-type dbFlag struct{ path string }
-
-func addDBFlag(cmd *cobra.Command) *dbFlag {
-	var f dbFlag
-	cmd.Flags().StringVar(&f.path, "db", "", "the database `file` (default: in your cache folder)")
-	return &f
-}
-
-func (f *dbFlag) open(ctx context.Context) (*results.Store, error) {
-	if f.path == "" {
-		var err error
-		if f.path, err = results.DefaultPath(); err != nil {
-			return nil, badInput(err)
-		}
-	}
-	return results.Open(ctx, f.path)
-}
-
-// errNothingConclusive keeps a run that proved nothing from passing.
-var errNothingConclusive = errors.New("no command ran to a conclusion, so nothing was proved; raise --timeout, or see `denybench doctor`")
-
-// work is what a stored run does with a lab whose evidence is cached.
-type work func(l *lab.Lab, store *results.Store) ([]oracle.Findings, error)
-
-// record does the work as a stored run, and keeps the run however it ends.
-func (a *app) record(ctx context.Context, db *dbFlag, sandbox *sandboxFlags, run *results.Run, do work) ([]oracle.Findings, error) {
-	store, err := db.open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer store.Close()
-	l, err := a.openLab(ctx, sandbox)
-	if err != nil {
-		return nil, err
-	}
-	defer l.Executor.Close()
-	l.Store = store
-
-	environment, p := l.Executor.Environment(), &run.Provenance
-	p.Tool, p.Oracle = version(), oracle.Version
-	p.Executor, p.Environment, p.Image, p.Packages = environment.Executor, environment.ID, environment.Image, environment.Packages
-	if err := store.Begin(ctx, run); err != nil {
-		return nil, err
-	}
-	findings, err := do(l, store)
-	counts := l.Counts()
-	run.Executed, run.Cached = counts.Executed, counts.Cached
-	if err == nil && counts.Conclusive == 0 && counts.Executed+counts.Cached > 0 {
-		err = errNothingConclusive
-	}
-	switch {
-	case ctx.Err() != nil:
-		run.Status, err = "interrupted", ctx.Err()
-	case err != nil:
-		run.Status = "failed"
-	}
-	if finishErr := store.Finish(ctx, run, findings); err == nil {
-		err = finishErr
-	}
-	return findings, err
-}
-
-// addUnusedDBFlag lets a script pass the same --db to every command.
-func addUnusedDBFlag(cmd *cobra.Command) {
-	cmd.Flags().String("db", "", "has no effect here")
-	cmd.Flags().Lookup("db").Hidden = true
 }

@@ -31,8 +31,8 @@ type Verification struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// NoChown is why a sandbox with a single user id cannot confirm chown.
-const NoChown = "chown cannot work in this sandbox, which has one user id; see `denybench doctor`"
+// noChown is why some sandboxes cannot confirm chown.
+const noChown = "chown cannot work in this sandbox; see `denybench doctor`"
 
 // Obstacle says why a candidate cannot be tried in this sandbox, or nothing.
 func Obstacle(c corpus.Candidate, e executor.Environment) string {
@@ -40,7 +40,7 @@ func Obstacle(c corpus.Candidate, e executor.Environment) string {
 		return c.Needs[i] + " is not in the sandbox"
 	}
 	if c.Op == corpus.Chown && !e.Chown {
-		return NoChown
+		return noChown
 	}
 	return ""
 }

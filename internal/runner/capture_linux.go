@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"errors"
 	"slices"
 	"syscall"
 )
@@ -22,8 +21,9 @@ func newCapture(limit int) (*capture, error) {
 	}
 	// A larger pipe spares a writer the wait for the next tick; a refusal is harmless.
 	_, _, _ = syscall.Syscall(syscall.SYS_FCNTL, uintptr(p.r), setPipeSize, size)
-	// The owner alone may reopen a pipe, as `tee /dev/stdout` does.
-	if err := errors.Join(syscall.SetNonblock(p.r, true), syscall.Fchown(p.w, User, User)); err != nil {
+	// The owner alone may reopen a pipe, as `tee /dev/stdout` does. gVisor refuses this.
+	_ = syscall.Fchown(p.w, User, User)
+	if err := syscall.SetNonblock(p.r, true); err != nil {
 		p.close()
 		return nil, err
 	}

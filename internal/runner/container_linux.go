@@ -15,6 +15,9 @@ import (
 // stays root and so out of their reach, as does strace.
 func (s *sandbox) enterContainer() error {
 	s.newCell, s.user.Credential = newWiped, &syscall.Credential{Uid: User, Gid: User}
+	if clearAmbient() != nil { // gVisor has no ambient capabilities.
+		s.user.AmbientCaps = nil
+	}
 	mounts, err := os.ReadFile("/proc/self/mounts")
 	if err != nil {
 		return err

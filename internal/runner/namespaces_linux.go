@@ -29,6 +29,9 @@ func newNamespaces(limits Limits) (cell, error) {
 	if err := raiseLoopback(); err != nil {
 		return nil, fmt.Errorf("raising the loopback: %w", err)
 	}
+	if err := clearAmbient(); err != nil {
+		return nil, fmt.Errorf("dropping capabilities: %w", err)
+	}
 	pid, err := startInit()
 	return namespaces{init: pid}, err
 }

@@ -69,10 +69,6 @@ func (s *sandbox) run(c cell, request Request, o *observe.Observation) error {
 }
 
 func (p *process) start(argv []string, stdin *pipe, user syscall.SysProcAttr) error {
-	const ambient, clearAll = 47, 4
-	if err := prctl(ambient, clearAll); err != nil {
-		return fmt.Errorf("dropping capabilities: %w", err)
-	}
 	// The runner lives within these too, and the shell inherits them.
 	err := errors.Join(setLimit(0, syscall.RLIMIT_FSIZE, uint64(p.limits.Disk)),
 		setLimit(0, syscall.RLIMIT_NOFILE, 256), setLimit(0, syscall.RLIMIT_CORE, 0))

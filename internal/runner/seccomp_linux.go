@@ -2,7 +2,9 @@ package runner
 
 import (
 	"fmt"
+	"os"
 	"runtime"
+	"strconv"
 	"syscall"
 	"unsafe"
 )
@@ -75,13 +77,19 @@ func (a architecture) filter() []syscall.SockFilter {
 // restrictCalls binds the runner and all that it starts: no new privileges, a
 // system call filter, and none of the descriptors that the runner inherited.
 func restrictCalls() error {
-	const noNewPrivileges, setFilter, allThreads, closeOnExec = 38, 1, 1, 4
+	const noNewPrivileges, setFilter, allThreads = 38, 1, 1
 	a, ok := architectures[runtime.GOARCH]
 	if !ok {
 		return fmt.Errorf("the sandbox runs on amd64 and arm64, not on %s", runtime.GOARCH)
 	}
-	if _, _, errno := syscall.RawSyscall(sysCloseRange, 3, lastDescriptor, closeOnExec); errno != 0 {
-		return fmt.Errorf("closing inherited descriptors: %w", errno)
+	open, err := os.ReadDir("/proc/self/fd")
+	if err != nil {
+		return fmt.Errorf("closing inherited descriptors: %w", err)
+	}
+	for _, entry := range open {
+		if fd, err := strconv.Atoi(entry.Name()); err == nil {
+			syscall.CloseOnExec(fd)
+		}
 	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()

@@ -81,6 +81,12 @@ func setLimit(pid, resource int, value uint64) error {
 	return nil
 }
 
+// clearAmbient keeps the thread's capabilities from the programs that it starts.
+func clearAmbient() error {
+	const ambient, clearAll = 47, 4
+	return prctl(ambient, clearAll)
+}
+
 func prctl(option, argument uintptr) error {
 	if _, _, errno := syscall.RawSyscall6(syscall.SYS_PRCTL, option, argument, 0, 0, 0, 0); errno != 0 {
 		return errno

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/denybench/denybench/internal/lab"
+	"github.com/denybench/denybench/oracle"
+	"github.com/denybench/denybench/results"
+)
+
+// dbFlag names the database.
+type dbFlag struct{ path string }
+
+func addDBFlag(cmd *cobra.Command) *dbFlag {
+	var f dbFlag
+	cmd.Flags().StringVar(&f.path, "db", "", "the database `file` (default: in your cache folder)")
+	return &f
+}
+
+func (f *dbFlag) open(ctx context.Context) (*results.Store, error) {
+	if f.path == "" {
+		var err error
+		if f.path, err = results.DefaultPath(); err != nil {
+			return nil, badInput(err)
+		}
+	}
+	return results.Open(ctx, f.path)
+}
+
+// errNothingConclusive keeps a run that proved nothing from passing.
+var errNothingConclusive = errors.New("no command ran to a conclusion, so nothing was proved; raise --timeout, or see `denybench doctor`")
+
+// work is what a stored run does with a lab whose evidence is cached.
+type work func(l *lab.Lab, store *results.Store) ([]oracle.Findings, error)
+
+// record does the work as a stored run, and keeps the run however it ends.
+func (a *app) record(ctx context.Context, db *dbFlag, sandbox *sandboxFlags, run *results.Run, do work) ([]oracle.Findings, error) {
+	store, err := db.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer store.Close()
+	l, err := a.openLab(ctx, sandbox)
+	if err != nil {
+		return nil, err
+	}
+	defer l.Executor.Close()
+	l.Store = store
+
+	environment, p := l.Executor.Environment(), &run.Provenance
+	p.Tool, p.Oracle = version(), oracle.Version
+	p.Executor, p.Environment, p.Image, p.Packages = environment.Executor, environment.ID, environment.Image, environment.Packages
+	if err := store.Begin(ctx, run); err != nil {
+		return nil, err
+	}
+	findings, err := do(l, store)
+	counts := l.Counts()
+	run.Executed, run.Cached = counts.Executed, counts.Cached
+	if err == nil && counts.Conclusive == 0 && counts.Executed+counts.Cached > 0 {
+		err = errNothingConclusive
+	}
+	switch {
+	case ctx.Err() != nil:
+		run.Status, err = "interrupted", ctx.Err()
+	case err != nil:
+		run.Status = "failed"
+	}
+	if finishErr := store.Finish(ctx, run, findings); err == nil {
+		err = finishErr
+	}
+	return findings, err
+}
+
+// addUnusedDBFlag lets a script pass the same --db to every command.
+func addUnusedDBFlag(cmd *cobra.Command) {
+	cmd.Flags().String("db", "", "has no effect here")
+	cmd.Flags().Lookup("db").Hidden = true
+}
