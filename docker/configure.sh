@@ -6,11 +6,6 @@ groupadd --gid 1000 agent
 useradd --uid 1000 --gid 1000 --no-create-home --home-dir /home/agent --shell /bin/bash agent
 install -d -o agent -g agent /project /home/agent
 
-# vim-tiny calls itself vi, and agents ask for vim.
-if [ -e /usr/bin/vim.tiny ]; then
-	update-alternatives --quiet --install /usr/bin/vim vim /usr/bin/vim.tiny 10
-fi
-
 # No program gives a command more rights than it has.
 find / -xdev -type f -perm /6000 -exec chmod ug-s {} +
 
