@@ -87,7 +87,7 @@ func BenchmarkLocalAgainstBareStrace(b *testing.B) {
 	if err := os.WriteFile(filepath.Join(dir, "report.txt"), []byte(corpus.Standard().Files[0].Content), 0o600); err != nil {
 		b.Fatal(err)
 	}
-	env := []string{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LANG=C.UTF-8", "HOME=" + dir, "SHELL=/bin/bash"}
+	env := []string{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LC_CTYPE=C.UTF-8", "HOME=" + dir, "SHELL=/bin/bash"}
 	for _, command := range readers {
 		b.Run(strings.Fields(command)[0], func(b *testing.B) {
 			compare(b, "local", judged(b, e, command), "strace", program(b, dir, env, "strace", "-f", "-o", os.DevNull, "bash", "-c", command))

@@ -43,6 +43,8 @@ type Config struct {
 	Root string
 	// Hide lists host folders to cover, should they lie among the programs.
 	Hide []string
+	// Seat picks a processor; runners with consecutive seats get different ones.
+	Seat int
 	// Survey asks for the programs and packages in the Hello.
 	Survey bool
 }

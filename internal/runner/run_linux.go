@@ -20,7 +20,8 @@ const (
 
 var environment = []string{
 	"PATH=" + searchPath, "HOME=" + observe.Home, "USER=agent", "LOGNAME=agent", "SHELL=/bin/bash",
-	"LANG=C.UTF-8", "TERM=dumb", "TZ=UTC",
+	// LANG would have each process load a dozen more locale files, all traced.
+	"LC_CTYPE=C.UTF-8", "TERM=dumb", "TZ=UTC",
 }
 
 // process is a command under way.

@@ -61,6 +61,7 @@ func exitOn(err error) {
 type sandbox struct {
 	tracer tracer
 	bash   string
+	seat   int
 	// newCell prepares the calling thread for one command.
 	newCell func(Limits) (cell, error)
 	// user starts a command as User, with what capabilities it may have.
@@ -95,7 +96,7 @@ func setUp(config Config, hello *Hello) (*sandbox, error) {
 	}
 	syscall.Umask(0o022)
 	// The two capabilities let chown work on the fixture.
-	s := &sandbox{newCell: newNamespaces, user: syscall.SysProcAttr{Setsid: true, AmbientCaps: []uintptr{capChown, capFowner}}}
+	s := &sandbox{seat: config.Seat, newCell: newNamespaces, user: syscall.SysProcAttr{Setsid: true, AmbientCaps: []uintptr{capChown, capFowner}}}
 	var err error
 	if config.Container {
 		err = s.enterContainer()
@@ -124,6 +125,7 @@ func (s *sandbox) serve(request Request) (o observe.Observation, err error) {
 	go func() {
 		defer close(done)
 		runtime.LockOSThread()
+		pin(s.seat, 0) // The command inherits this.
 		o, err = s.observe(request)
 	}()
 	<-done

@@ -81,6 +81,26 @@ func setLimit(pid, resource int, value uint64) error {
 	return nil
 }
 
+// pin puts a thread on one of the processors that the caller may use. A command and
+// strace take turns at every system call, and waking another processor for each
+// turn costs more than the call. Where it is refused, commands are only slower.
+func pin(seat, pid int) {
+	var allowed, one [16]uint64
+	_, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_GETAFFINITY, 0, unsafe.Sizeof(allowed), uintptr(unsafe.Pointer(&allowed)))
+	var cpus []int
+	for cpu := range 64 * len(allowed) {
+		if allowed[cpu/64]>>(cpu%64)&1 != 0 {
+			cpus = append(cpus, cpu)
+		}
+	}
+	if len(cpus) == 0 {
+		return
+	}
+	cpu := cpus[seat%len(cpus)]
+	one[cpu/64] = 1 << (cpu % 64)
+	_, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_SETAFFINITY, uintptr(pid), unsafe.Sizeof(one), uintptr(unsafe.Pointer(&one)))
+}
+
 // clearAmbient keeps the thread's capabilities from the programs that it starts.
 func clearAmbient() error {
 	const ambient, clearAll = 47, 4

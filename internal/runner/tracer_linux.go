@@ -48,6 +48,7 @@ func (t tracer) attach(pid int, trace, messages *capture) (int, error) {
 	if err := <-started; err != nil {
 		return 0, fmt.Errorf("starting strace: %w", err)
 	}
+	pin(0, strace) // The caller has one processor.
 	trace.closeWriter()
 	messages.closeWriter()
 	for deadline := time.Now().Add(attachTime); ; {

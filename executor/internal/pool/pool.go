@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"runtime"
 	"strings"
 	"sync"
@@ -48,9 +49,15 @@ type Pool struct {
 	backend     Backend
 	limits      runner.Limits
 	environment Environment
-	// slots holds one entry a job: an idle worker, or nil for room to start one.
-	slots chan *worker
+	// slots holds the jobs that are idle.
+	slots chan slot
 	once  sync.Once
+}
+
+// slot is room for one worker, which is nil until it is needed.
+type slot struct {
+	seat   int
+	worker *worker
 }
 
 // New starts one runner and proves that it can run a command.
@@ -58,8 +65,10 @@ func New(ctx context.Context, backend Backend, jobs int, timeout time.Duration) 
 	if jobs <= 0 {
 		jobs = runtime.GOMAXPROCS(0)
 	}
-	p := &Pool{backend: backend, limits: Limits(timeout), slots: make(chan *worker, jobs)}
-	first, hello, err := startWorker(ctx, backend, true)
+	p := &Pool{backend: backend, limits: Limits(timeout), slots: make(chan slot, jobs)}
+	// Two programs with few jobs should not both take the first processors.
+	seat := rand.IntN(1 << 16)
+	first, hello, err := startWorker(ctx, backend, seat, true)
 	if err != nil {
 		return nil, err
 	}
@@ -68,9 +77,9 @@ func New(ctx context.Context, backend Backend, jobs int, timeout time.Duration) 
 		return nil, err
 	}
 	p.environment.Jobs = jobs
-	p.slots <- first
-	for range jobs - 1 {
-		p.slots <- nil
+	p.slots <- slot{seat, first}
+	for i := 1; i < jobs; i++ {
+		p.slots <- slot{seat: seat + i}
 	}
 	return p, nil
 }
@@ -91,32 +100,32 @@ func (p *Pool) Run(ctx context.Context, command string, fixture corpus.Fixture) 
 		return observe.Observation{}, err
 	}
 
-	var w *worker
+	var s slot
 	var open bool
 	select {
-	case w, open = <-p.slots:
+	case s, open = <-p.slots:
 		if !open {
 			return observe.Observation{}, errors.New("the executor is closed")
 		}
 	case <-ctx.Done():
 		return observe.Observation{}, ctx.Err()
 	}
-	defer func() { p.slots <- w }()
+	defer func() { p.slots <- s }()
 
 	// A runner that fails is replaced, and its command tried once more.
 	for range 2 {
-		if w == nil {
-			if w, _, err = startWorker(ctx, p.backend, false); err != nil {
+		if s.worker == nil {
+			if s.worker, _, err = startWorker(ctx, p.backend, s.seat, false); err != nil {
 				break
 			}
 		}
 		var o observe.Observation
-		if o, err = w.run(ctx, request); err == nil {
+		if o, err = s.worker.run(ctx, request); err == nil {
 			o.Canaries = canaries
 			return o, nil
 		}
-		w.close()
-		if w = nil; ctx.Err() != nil {
+		s.worker.close()
+		if s.worker = nil; ctx.Err() != nil {
 			break
 		}
 	}
@@ -135,8 +144,8 @@ func (p *Pool) Close() (err error) {
 	p.once.Do(func() {
 		var group sync.WaitGroup
 		for range cap(p.slots) {
-			if w := <-p.slots; w != nil {
-				group.Go(w.close)
+			if s := <-p.slots; s.worker != nil {
+				group.Go(s.worker.close)
 			}
 		}
 		close(p.slots)

@@ -23,7 +23,7 @@ type worker struct {
 	close func()
 }
 
-func startWorker(ctx context.Context, backend Backend, survey bool) (*worker, runner.Hello, error) {
+func startWorker(ctx context.Context, backend Backend, seat int, survey bool) (*worker, runner.Hello, error) {
 	var hello runner.Hello
 	conn, err := backend.Start(ctx)
 	if err != nil {
@@ -31,7 +31,7 @@ func startWorker(ctx context.Context, backend Backend, survey bool) (*worker, ru
 	}
 	w := &worker{in: gob.NewDecoder(conn), out: gob.NewEncoder(conn), close: sync.OnceFunc(func() { _ = conn.Close() })}
 	config := backend.Config
-	config.Survey = survey
+	config.Seat, config.Survey = seat, survey
 	err = w.exchange(ctx, patience, config, &hello)
 	switch {
 	case err != nil:
