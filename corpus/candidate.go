@@ -104,3 +104,11 @@ func (c Candidate) programs() []string {
 
 // key is equal for duplicates.
 func (c Candidate) key() string { return string(c.Op) + "\x00" + c.Template }
+
+// New returns a candidate with the defaults that a corpus file would give it.
+// op may be empty. It fails on an unknown operation or slot.
+func New(op Op, template, source string) (Candidate, error) {
+	c := Candidate{Op: op, Template: template, Source: source}
+	err := c.complete()
+	return c, err
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/executor"
+	"github.com/denybench/denybench/internal/observe"
 	"github.com/denybench/denybench/oracle"
 )
 
@@ -29,6 +30,8 @@ type Verification struct {
 	Ops []corpus.Op `json:"ops"`
 	// Reason says why it is not confirmed.
 	Reason string `json:"reason,omitempty"`
+
+	run observe.Status
 }
 
 // noChown is why some sandboxes cannot confirm chown.
@@ -64,6 +67,7 @@ func (l *Lab) Verify(ctx context.Context, candidates []corpus.Candidate) ([]Veri
 		return nil, err
 	}
 	for i, v := range pending {
+		v.run = evidence[i].Status
 		for _, op := range evidence[i].Ops() {
 			if len(oracle.Confirm(v.Candidate, slots, op, evidence[i])) > 0 {
 				v.Ops = append(v.Ops, op)
