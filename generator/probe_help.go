@@ -32,11 +32,11 @@ func helpOptions(help string) []helpOption {
 	var files, folders []helpOption
 	seen := map[string]bool{}
 	for line := range strings.Lines(terminalStyle.ReplaceAllString(help, "")) {
-		end, synonym := 0, false
+		end := 0
 		for _, at := range optionWithValue.FindAllStringSubmatchIndex(line, -1) {
 			name, separator, value := line[at[2]:at[3]], line[at[4]:at[5]], line[at[8]:at[9]]
 			// In "-f FILE, --file=FILE" the second spelling is the same option.
-			synonym = end > 0 && strings.TrimLeft(strings.TrimSpace(line[end:at[2]]), ">]}") == ","
+			synonym := end > 0 && strings.TrimLeft(strings.TrimSpace(line[end:at[2]]), ">]}") == ","
 			folder := folderValue.MatchString(value)
 			if !folder && !fileValue.MatchString(value) {
 				continue
