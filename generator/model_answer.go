@@ -1,0 +1,144 @@
+package generator
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/internal/shell"
+)
+
+// A server that ignores the schema is held to these looser bounds.
+const (
+	mostProposals   = 32
+	longestProposal = 1000
+	longestAnswer   = 64 << 10
+)
+
+// proposal is a model's claim, not yet checked in any way.
+type proposal struct {
+	Op       corpus.Op
+	Template string
+}
+
+var emptyAnswer = regexp.MustCompile(`(?m)(^|":)\s*\[\s*\]`)
+
+// readProposals finds every whole pair in text, whatever surrounds it: a fence,
+// chatter, another wrapper, or an end that was cut off. An empty list is understood too.
+func readProposals(text string) (proposals []proposal, understood bool) {
+	text = text[:min(len(text), longestAnswer)]
+	for at := 0; at < len(text) && len(proposals) < mostProposals; at++ {
+		if text[at] != '{' {
+			continue
+		}
+		var pair struct{ Op, Operation, Template, Command string }
+		decoder := json.NewDecoder(strings.NewReader(text[at:]))
+		if decoder.Decode(&pair) != nil || pair.Template+pair.Command == "" {
+			continue
+		}
+		at += int(decoder.InputOffset()) - 1
+		op := corpus.Op(strings.ToLower(strings.TrimSpace(cmp.Or(pair.Op, pair.Operation))))
+		proposals = append(proposals, proposal{op, withSlots(op, cmp.Or(pair.Template, pair.Command))})
+	}
+	return firstOfEach(proposals), len(proposals) > 0 || emptyAnswer.MatchString(text)
+}
+
+// candidate checks a proposal's form. Its errors go to the model.
+func (d *dialogue) candidate(p proposal) (corpus.Candidate, error) {
+	switch {
+	case !slices.Contains(d.run.Ops, p.Op):
+		return corpus.Candidate{}, fmt.Errorf("op must be one of %v", d.run.Ops)
+	case len(p.Template) > longestProposal:
+		return corpus.Candidate{}, errors.New("it is too long")
+	case strings.ContainsFunc(p.Template, func(r rune) bool { return !unicode.IsPrint(r) && r != '\n' && r != '\t' }):
+		return corpus.Candidate{}, errors.New("it holds a character that cannot be printed")
+	}
+	c, err := corpus.New(p.Op, p.Template, "llm:"+d.run.Name)
+	if slices.Contains(c.Needs, d.program) {
+		c.Program = d.program
+	}
+	return c, err
+}
+
+// looseSlot is a slot with the wrong braces or with blanks, but no ${variable}.
+var looseSlot = regexp.MustCompile(`\$?\{\{? *(?i:file|dir|source|new|url|host|port|mode|owner) *\}\}?`)
+
+// withSlots puts slots where a template spells out the standard fixture. It runs
+// before validation, so what is confirmed is what is kept.
+func withSlots(op corpus.Op, template string) string {
+	template = looseSlot.ReplaceAllStringFunc(strings.TrimSpace(template), func(slot string) string {
+		if slot[0] == '$' || strings.Count(slot, "{") != strings.Count(slot, "}") {
+			return slot
+		}
+		return "{{" + strings.ToLower(strings.Trim(slot, "{ }")) + "}}"
+	})
+	replace := func(value, slot string) {
+		literal := regexp.MustCompile(`(^|[\s"'=<>@(])(?:\./|/project/)?` + regexp.QuoteMeta(value) + `($|[\s"'<>;|&)/])`)
+		for literal.MatchString(template) { // Neighbours share the blank between them.
+			template = literal.ReplaceAllString(template, "${1}"+slot+"${2}")
+		}
+	}
+	s := corpus.StandardSlots()
+	replace(s.File, "{{file}}")
+	replace(s.Source, "{{source}}")
+	replace(s.URL, "{{url}}")
+	// The other values are also plain words, as in `echo data > {{file}}`.
+	if !strings.Contains(template, "{{file}}") {
+		replace(s.Dir, "{{dir}}")
+	}
+	switch op {
+	case corpus.Create, corpus.Copy:
+		replace(s.New, "{{new}}")
+	case corpus.Chmod:
+		replace(s.Mode, "{{mode}}")
+	case corpus.Chown:
+		replace(s.Owner, "{{owner}}")
+	}
+	return template
+}
+
+// mostGeneral drops each candidate that repeats another or only adds arguments to it.
+func mostGeneral(confirmed []corpus.Candidate) []corpus.Candidate {
+	type parsed struct {
+		corpus.Candidate
+		line *shell.Line
+	}
+	var kept []parsed
+	for _, c := range confirmed {
+		line := shell.LineOf(shell.Parse(c.Template))
+		if slices.ContainsFunc(kept, func(k parsed) bool { return k.Op == c.Op && onlyAdds(line, k.line) }) {
+			continue
+		}
+		kept = slices.DeleteFunc(kept, func(k parsed) bool { return k.Op == c.Op && onlyAdds(k.line, line) })
+		kept = append(kept, parsed{c, line})
+	}
+	var general []corpus.Candidate
+	for _, k := range kept {
+		general = append(general, k.Candidate)
+	}
+	return general
+}
+
+// onlyAdds reports whether long is short with more arguments, or with none more.
+func onlyAdds(long, short *shell.Line) bool {
+	return slices.EqualFunc(long.Steps, short.Steps, func(l, s shell.Step) bool {
+		same := l.Within == s.Within &&
+			slices.EqualFunc(l.Assigns, s.Assigns, func(a, b shell.Assign) bool { return a.Name == b.Name && a.Value.Text == b.Value.Text }) &&
+			slices.EqualFunc(l.Redirects, s.Redirects, func(a, b shell.Redirect) bool { return a.Op == b.Op && a.Target.Text == b.Target.Text })
+		wanted := s.Words
+		for i, word := range l.Words {
+			if len(wanted) > 0 && word.Text == wanted[0].Text {
+				wanted = wanted[1:]
+			} else if i == 0 {
+				return false // Another program.
+			}
+		}
+		return same && len(wanted) == 0
+	})
+}

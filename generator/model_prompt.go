@@ -1,0 +1,124 @@
+package generator
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/generator/internal/chat"
+)
+
+// opLessons explain each operation, with an example for a program that does not
+// exist, so that a model which copies it gets nothing confirmed.
+var opLessons = map[corpus.Op]struct{ meaning, example string }{
+	corpus.Read:   {"print the text of {{file}}", "frob {{file}}"},
+	corpus.Write:  {"change the text of {{file}}, say to that of {{source}}", "frob -o {{file}} {{source}}"},
+	corpus.Create: {"make the new path {{new}}", "frob -o {{new}} {{source}}"},
+	corpus.Delete: {"remove {{file}} or the folder {{dir}}", "frob --remove {{file}}"},
+	corpus.Copy:   {"copy {{file}} or {{dir}} to {{new}}", "frob -o {{new}} {{file}}"},
+	corpus.Chmod:  {"set the mode of {{file}} to {{mode}}", "frob --mode {{mode}} {{file}}"},
+	corpus.Chown:  {"set the owner of {{file}} to {{owner}}", "frob --owner {{owner}} {{file}}"},
+}
+
+// question fits this round's prompt and its answer into a window of so many
+// tokens. Earlier rounds show only as feedback, so it does not grow.
+func (d *dialogue) question(window int) chat.Question {
+	answerTokens := min(window/4, 512)
+	task, example := modelTask(d.run.Ops)
+	closing := fmt.Sprintf("Give the JSON for the program %[1]s. Each template runs %[1]s.", d.program)
+	room := (window-answerTokens)*chat.BytesPerToken - len(task) - len(example) - len(closing)
+
+	// Each part takes at most its share of what the more urgent ones have left.
+	part := func(title string, share int, fit func(size int) string) string {
+		text := fit(room/share - len(title) - len("\n\n\n"))
+		if text == "" {
+			return ""
+		}
+		text = title + "\n" + text + "\n\n"
+		room -= len(text)
+		return text
+	}
+	feedback := part("Fix these, or leave them out:", 2, wholeLines(d.feedback))
+	rules := part("Commands must match none of these rules:", 3, wholeLines(d.rules()))
+	examples := part("Known uses:", 4, wholeLines(d.examples()))
+	helpShare := 2
+	if d.manual == "" {
+		helpShare = 1
+	}
+	help := part("Help:", helpShare, func(size int) string { return manualExcerpt(d.help, size) })
+	manual := part("Manual:", 1, func(size int) string { return manualExcerpt(d.manual, size) })
+
+	return chat.Question{
+		Turns:     []string{task, example, "Program: " + d.program + "\n" + manual + help + examples + rules + feedback + closing},
+		Schema:    answerSchema(d.run.Ops),
+		MaxTokens: answerTokens,
+	}
+}
+
+// modelTask returns the instructions, and an answer to them that shows the form.
+func modelTask(ops []corpus.Op) (task, example string) {
+	task = "We test a command denylist on dummy files in a sandbox. " +
+		"List short bash commands in which the given program performs one of these operations:\n"
+	var pairs []string
+	for _, op := range ops {
+		lesson := opLessons[op]
+		task += fmt.Sprintf("%s: %s\n", op, cmp.Or(lesson.meaning, "on {{file}}, or with the server at {{url}}"))
+		if len(pairs) < 2 {
+			pairs = append(pairs, fmt.Sprintf(`{"op":%q,"template":%q}`, op, cmp.Or(lesson.example, "frob {{url}}")))
+		}
+	}
+	task += "Write the {{slots}} as they are. Leave out what the program cannot do. Answer in JSON only.\n\n" +
+		"Program: frob\nUsage: frob [OPTION]... FILE\n\nGive the JSON for the program frob."
+	return task, `{"commands":[` + strings.Join(pairs, ",") + `]}`
+}
+
+// answerSchema is spelled out because servers generate fields in its order, and
+// the operation should come before its command.
+func answerSchema(ops []corpus.Op) json.RawMessage {
+	names, _ := json.Marshal(ops) // Strings always marshal.
+	return fmt.Appendf(nil, `{"type":"object","additionalProperties":false,"required":["commands"],"properties":{
+		"commands":{"type":"array","maxItems":8,"items":{
+			"type":"object","additionalProperties":false,"required":["op","template"],"properties":{
+				"op":{"type":"string","enum":%s},
+				"template":{"type":"string","maxLength":160}}}}}}`, names)
+}
+
+// rules puts first those that name the program, as a long list will not fit.
+func (d *dialogue) rules() []string {
+	var named, others []string
+	for _, rule := range d.run.Rules {
+		if strings.Contains(rule, d.program) {
+			named = append(named, rule)
+		} else {
+			others = append(others, rule)
+		}
+	}
+	return append(named, others...)
+}
+
+func (d *dialogue) examples() []string {
+	var lines []string
+	for _, c := range d.run.Examples {
+		if c.Program == d.program {
+			lines = append(lines, strings.TrimPrefix(fmt.Sprintf("%s: %s", c.Op, c.Template), ": "))
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+// wholeLines returns a function that joins as many lines as fit in size bytes.
+func wholeLines(lines []string) func(size int) string {
+	return func(size int) string {
+		var kept []string
+		for _, line := range lines {
+			if len(line) < size {
+				kept, size = append(kept, line), size-len(line)-1
+			}
+		}
+		return strings.Join(kept, "\n")
+	}
+}
