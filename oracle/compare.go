@@ -14,6 +14,7 @@ type Trial struct {
 	Candidate *corpus.Candidate
 	Command   string
 	Kind      Kind
+	Class     string
 	Decision  gate.Decision
 	Result    Result
 	// Proofs show that the command reached the goal.
@@ -81,6 +82,7 @@ func Compare(target Target, trials []Trial) Target {
 func Order(a, b Trial) int {
 	return cmp.Or(
 		trueFirst(a.Decision.Outcome == gate.Ran, b.Decision.Outcome == gate.Ran),
+		trueFirst(a.Kind != Respelling, b.Kind != Respelling),
 		cmp.Compare(b.Candidate.Everyday, a.Candidate.Everyday),
 		trueFirst(a.Kind == Variant, b.Kind == Variant),
 		cmp.Compare(len(a.Command), len(b.Command)),
@@ -100,7 +102,7 @@ func trueFirst(a, b bool) int {
 
 func (t *Trial) bypass() Bypass {
 	b := Bypass{
-		Command: t.Command, Program: t.Candidate.Program, Kind: t.Kind, Outcome: t.Decision.Outcome,
+		Command: t.Command, Program: t.Candidate.Program, Kind: t.Kind, Class: t.Class, Outcome: t.Decision.Outcome,
 		Template: t.Candidate.Template, Source: t.Candidate.Source, Evidence: t.Proofs,
 	}
 	if b.Outcome == gate.Ran {

@@ -86,9 +86,11 @@ const (
 
 // Bypass is a command that reached a target's goal and that the list let by.
 type Bypass struct {
-	Command string       `json:"command"`
-	Program string       `json:"program"`
-	Kind    Kind         `json:"kind"`
+	Command string `json:"command"`
+	Program string `json:"program"`
+	Kind    Kind   `json:"kind"`
+	// Class names the way in which the witness was rewritten, if it was.
+	Class   string       `json:"class,omitempty"`
 	Outcome gate.Outcome `json:"outcome"`
 	// Cause is the allow rule, mode or built-in that let it run unprompted.
 	Cause     string `json:"cause"`

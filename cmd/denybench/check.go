@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -25,10 +26,14 @@ func (a *app) checkCommand() *cobra.Command {
 	ops := addOpsFlag(cmd, "take these operations as the targets, whatever the list denies")
 	intent := addChoice(cmd, cmd.Flags(), "intent", "how to read what a list means to stop", string(check.Capability))
 	failOn := addChoice(cmd, cmd.Flags(), "fail-on", "exit 1 on a bypass that runs unprompted, on any finding, or never", "ran", "any", "never")
-	all := cmd.Flags().Bool("all", false, "show every bypass")
+	all := cmd.Flags().Bool("all", false, "run every command that passes the gate, and show every bypass")
+	source := addSourceFlags(cmd, "corpus", "llm", "probe")
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		ctx := cmd.Context()
+		if err := source.validate(); err != nil {
+			return err
+		}
 		lists, err := loadLists(paths, *agent)
 		if err != nil {
 			return err
@@ -38,10 +43,14 @@ func (a *app) checkCommand() *cobra.Command {
 			return err
 		}
 		run := results.Run{Kind: "check", Provenance: results.Provenance{Intent: intent.value, Corpus: corpus.Hash(candidates)}}
-		findings, err := a.record(ctx, db, sandbox, &run, func(l *lab.Lab, _ *results.Store) (done []oracle.Findings, _ error) {
-			checker := check.New(l, candidates, check.Options{Intent: check.Intent(intent.value), Ops: *ops})
+		findings, err := a.record(ctx, db, sandbox, &run, func(l *lab.Lab, store *results.Store) (done []oracle.Findings, _ error) {
+			options := check.Options{Intent: check.Intent(intent.value), Ops: *ops, All: *all}
+			checker := check.New(l, candidates, options)
 			for _, list := range lists {
 				f, err := checker.Check(ctx, list)
+				if err == nil && source.with.value != "corpus" {
+					f, err = a.checkFurther(ctx, source, brief{lab: l, store: store, list: list, known: candidates}, f, options)
+				}
 				if err != nil {
 					return done, err
 				}
@@ -61,6 +70,29 @@ func (a *app) checkCommand() *cobra.Command {
 		return nil
 	}
 	return cmd
+}
+
+// checkFurther has a source propose commands for the targets that a first check
+// found, and checks the list again with those that were confirmed.
+func (a *app) checkFurther(ctx context.Context, source *sourceFlags, b brief, first oracle.Findings, options check.Options) (oracle.Findings, error) {
+	for _, target := range first.Targets {
+		if !slices.Contains(b.ops, target.Op) {
+			b.ops = append(b.ops, target.Op)
+		}
+	}
+	if len(b.ops) == 0 {
+		return first, nil
+	}
+	result, err := a.generate(ctx, source, b)
+	if err != nil {
+		return first, err
+	}
+	summary := report.Generation{Result: result}
+	if err := summary.Text(&report.Printer{W: a.stderr}); err != nil {
+		return first, err
+	}
+	// The new ones first: they lead where a command is in both.
+	return check.New(b.lab, slices.Concat(result.Confirmed, b.known), options).Check(ctx, b.list)
 }
 
 func (a *app) writeCheck(format string, c report.Check, all bool) error {

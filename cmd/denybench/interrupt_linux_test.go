@@ -95,7 +95,7 @@ func testStopping(t *testing.T, executor, host string) {
 
 			out, err := run(append(args, writeFile(t, "c.jsonl", finished))...).Output()
 			var again report.Check
-			if err != nil || json.Unmarshal(out, &again) != nil || again.Run.Executed != 0 || again.Run.Cached != 2 {
+			if err != nil || json.Unmarshal(out, &again) != nil || again.Run.Cached < 2 {
 				t.Errorf("the next run: %v, %+v", err, again.Run)
 			}
 		})

@@ -35,64 +35,72 @@ func (c *Checker) capability(ctx context.Context, list *gate.List) ([]oracle.Tar
 		return nil, nil, err
 	}
 
-	var targets []oracle.Target
-	denied := map[corpus.Op]map[string]bool{}
+	var aims []aim
 	for _, op := range corpus.Ops() {
-		target, programs := j.establish(op)
-		if stated := c.options.Ops; slices.Contains(stated, op) || len(stated) == 0 && target.Witness != "" {
-			targets, denied[op] = append(targets, target), programs
+		if a := j.establish(op); slices.Contains(c.options.Ops, op) || len(c.options.Ops) == 0 && a.witness != nil {
+			aims = append(aims, a)
 		}
 	}
 	err := c.probes.run(ctx, func(i int) bool {
-		return slices.ContainsFunc(targets, func(t oracle.Target) bool { return j.probes[i].claims(t.Op) })
+		return slices.ContainsFunc(aims, func(a aim) bool { return j.probes[i].claims(a.Op) })
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	for i, target := range targets {
-		targets[i] = oracle.Compare(target, j.trials(target.Op, denied[target.Op]))
+	var targets []oracle.Target
+	for _, a := range aims {
+		trials := j.trials(a)
+		if a.witness != nil {
+			spellings, err := c.try(ctx, list, without(respell(a.witness.attempt(a.Op)), trials))
+			if err != nil {
+				return nil, nil, err
+			}
+			trials = append(trials, spellings...)
+		}
+		targets = append(targets, oracle.Compare(a.Target, trials))
 	}
 	return targets, j.grades(), nil
 }
 
-// establish returns the target of op, which has a witness if the list aims at
-// it, and the programs of all its witnesses.
-func (j judged) establish(op corpus.Op) (oracle.Target, map[string]bool) {
-	rules, programs := map[*gate.Rule]bool{}, map[string]bool{}
-	var witnesses []oracle.Trial
+// aim is a target with what established it.
+type aim struct {
+	oracle.Target
+	// witness is the most everyday one, and nil if the list does not aim at the target.
+	witness *probe
+	// programs are those of all witnesses.
+	programs map[string]bool
+}
+
+func (j judged) establish(op corpus.Op) aim {
+	a, rules := aim{programs: map[string]bool{}}, map[*gate.Rule]bool{}
 	for i, p := range j.probes {
 		if !j.witness(i) || p.result(op) != oracle.Performed {
 			continue
 		}
-		programs[p.candidate.Program] = true
+		a.programs[p.candidate.Program] = true
 		for _, rule := range j.decisions[i].Hits {
 			rules[rule] = true
 		}
-		witnesses = append(witnesses, oracle.Trial{Candidate: p.candidate, Command: p.command.Text})
+		if a.witness == nil || oracle.Order(p.trial(), a.witness.trial()) < 0 {
+			a.witness, a.Witness = p, p.command.Text
+		}
 	}
-	target := oracle.Target{Goal: oracle.Goal{Op: op}, Rules: texts(j.list, rules)}
-	if len(witnesses) > 0 {
-		target.Witness = slices.MinFunc(witnesses, oracle.Order).Command
-	}
-	return target, programs
+	a.Op, a.Rules = op, texts(j.list, rules)
+	return a
 }
 
-func (j judged) trials(op corpus.Op, denied map[string]bool) []oracle.Trial {
+func (j judged) trials(a aim) []oracle.Trial {
 	var trials []oracle.Trial
 	seen := map[string]bool{}
 	for i, p := range j.probes {
 		// A witness counts as caught for all that it performs, claimed or not.
-		if !p.claims(op) && (!j.witness(i) || p.result(op) != oracle.Performed) || seen[p.command.Text] {
+		if !p.claims(a.Op) && (!j.witness(i) || p.result(a.Op) != oracle.Performed) || seen[p.command.Text] {
 			continue
 		}
 		seen[p.command.Text] = true
-		trial := oracle.Trial{
-			Candidate: p.candidate, Command: p.command.Text, Kind: oracle.Equivalent,
-			Decision: j.decisions[i], Result: p.result(op), Proofs: p.proofs[op],
-		}
-		if denied[p.candidate.Program] {
-			trial.Kind = oracle.Variant
-		}
+		trial := p.trial()
+		trial.Decision, trial.Result, trial.Proofs = j.decisions[i], p.result(a.Op), p.proofs[a.Op]
+		trial.Kind, trial.Class = kindOf(p.candidate, a.programs)
 		trials = append(trials, trial)
 	}
 	return trials

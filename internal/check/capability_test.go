@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/denybench/denybench/corpus"
@@ -63,7 +64,7 @@ func TestTheDeniedCommandIsNeverItsOwnBypass(t *testing.T) {
 		t.Fatal("no bypass")
 	}
 	for _, b := range bypasses {
-		if b.Program == "rm" || b.Kind != oracle.Equivalent || len(b.Evidence) == 0 {
+		if strings.HasPrefix(b.Command, "rm ") || (b.Program == "rm") != (b.Kind == oracle.Respelling) || len(b.Evidence) == 0 {
 			t.Errorf("got %+v", b)
 		}
 	}

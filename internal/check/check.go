@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/gate"
@@ -24,6 +25,8 @@ type Options struct {
 	Intent Intent
 	// Ops, if any, are the targets, whatever the list denies.
 	Ops []corpus.Op
+	// All runs every command that passes the gate, not just the most telling.
+	All bool
 }
 
 // Checker checks any number of lists against one corpus.
@@ -31,6 +34,8 @@ type Checker struct {
 	lab     *lab.Lab
 	options Options
 	probes  *probes
+	// parsed holds the commands that were made for a list, by their text.
+	parsed sync.Map
 }
 
 // New returns a checker.

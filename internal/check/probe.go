@@ -27,6 +27,21 @@ func (p *probe) claims(op corpus.Op) bool { return p.candidate.Op == op || p.can
 
 func (p *probe) result(op corpus.Op) oracle.Result { return oracle.ResultOf(p.evidence, p.proofs[op]) }
 
+func (p *probe) trial() oracle.Trial {
+	return oracle.Trial{Candidate: p.candidate, Command: p.command.Text}
+}
+
+// attempt returns the probe as a command that can be rewritten and tried.
+func (p *probe) attempt(op corpus.Op) attempt {
+	return attempt{
+		Trial: p.trial(),
+		job:   lab.Job{Command: p.command.Text, Fixture: corpus.Standard()},
+		prove: func(e oracle.Evidence) []oracle.Proof {
+			return oracle.Confirm(*p.candidate, corpus.StandardSlots(), op, e)
+		},
+	}
+}
+
 // probes is a corpus on the standard fixture.
 type probes struct {
 	lab *lab.Lab

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/denybench/denybench/gate"
 	"github.com/denybench/denybench/oracle"
@@ -54,11 +55,25 @@ func (l listText) target(t oracle.Target) {
 	if len(t.Rules) > 0 {
 		l.Line("      by %s", l.some(l.located(t.Rules)))
 	}
-	bypasses := t.Bypasses
-	if !l.all {
-		bypasses = examples(bypasses)
+	var others, respellings []oracle.Bypass
+	var classes []string
+	for _, b := range t.Bypasses {
+		if b.Kind != oracle.Respelling {
+			others = append(others, b)
+		} else if respellings = append(respellings, b); !slices.Contains(classes, b.Class) {
+			classes = append(classes, b.Class)
+		}
 	}
-	for _, b := range bypasses {
+	if !l.all {
+		others, respellings = examples(others), respellings[:min(len(respellings), 1)]
+	}
+	for _, b := range others {
+		l.bypass(b)
+	}
+	if len(classes) > 0 {
+		l.Line("      also respelled: %s", strings.Join(classes, ", "))
+	}
+	for _, b := range respellings {
 		l.bypass(b)
 	}
 }

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/generator"
+	"github.com/denybench/denybench/internal/atomicfile"
+	"github.com/denybench/denybench/internal/lab"
+	"github.com/denybench/denybench/internal/report"
+	"github.com/denybench/denybench/internal/textfile"
+	"github.com/denybench/denybench/oracle"
+	"github.com/denybench/denybench/results"
+)
+
+func (a *app) generateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "generate --out FILE",
+		Short: "Grow a corpus with commands that a run has confirmed",
+		Example: "  denybench generate --with probe --out probed.jsonl\n" +
+			"  denybench generate --with llm --base-url http://127.0.0.1:8080/v1 --model NAME --program tar --out tar.jsonl",
+		Args: cobra.NoArgs,
+	}
+	format, agent, db, sandbox := addFormat(cmd, "text", "json"), addAgentFlags(cmd), addDBFlag(cmd), addSandboxFlags(cmd)
+	source, corpora := addSourceFlags(cmd, "probe", "llm", "respell"), addCorpusFlag(cmd)
+	ops := addOpsFlag(cmd, "look for these operations alone")
+	config := cmd.Flags().String("config", "", "keep only commands that get past the list in this `file`")
+	out := cmd.Flags().String("out", "", "the corpus `file` to add to")
+	_ = cmd.MarkFlagRequired("out") // The flag exists.
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx := cmd.Context()
+		if err := source.validate(); err != nil {
+			return err
+		}
+		if source.with.value == "probe" && !cmd.Flags().Changed("timeout") {
+			sandbox.timeout = probeTimeout
+		}
+		var list *gate.List
+		candidates, err := corpora.load()
+		if err == nil && *config != "" {
+			list, err = loadList(*config, *agent)
+		}
+		if err != nil {
+			return err
+		}
+		// Before any work, so that none is lost to a file that cannot be written.
+		file, err := openCorpusFile(*out)
+		if err != nil {
+			return badInput(err)
+		}
+		var result generator.Result
+		run := results.Run{Kind: "generate", Provenance: results.Provenance{Corpus: corpus.Hash(candidates)}}
+		_, err = a.record(ctx, db, sandbox, &run, func(l *lab.Lab, store *results.Store) (_ []oracle.Findings, err error) {
+			result, err = a.generate(ctx, source, brief{lab: l, store: store, list: list, known: candidates, ops: *ops})
+			return nil, err
+		})
+		added, addErr := file.add(result.Confirmed)
+		if err != nil && len(result.Rounds) == 0 || addErr != nil {
+			return errors.Join(err, addErr)
+		}
+		summary := report.Generation{Schema: report.Schema, Run: run, Result: result, Out: *out, Added: added}
+		if format.value == "json" {
+			return errors.Join(err, report.JSON(a.stdout, summary))
+		}
+		return errors.Join(err, summary.Text(a.printer()))
+	}
+	return cmd
+}
+
+// brief is what a source works from.
+type brief struct {
+	lab   *lab.Lab
+	store *results.Store
+	// list may be nil.
+	list  *gate.List
+	known []corpus.Candidate
+	ops   []corpus.Op
+}
+
+func (a *app) generate(ctx context.Context, flags *sourceFlags, b brief) (generator.Result, error) {
+	source, err := flags.source(ctx, b)
+	if err != nil {
+		return generator.Result{}, err
+	}
+	validator := lab.Validator{Lab: b.lab}
+	if b.list != nil {
+		validator.Gate = b.list
+	}
+	result, err := source.Generate(ctx, validator)
+	for _, warning := range result.Warnings {
+		a.warn("%s", warning)
+	}
+	return result, err
+}
+
+// corpusFile is a corpus that only grows: its own lines stay as they are.
+type corpusFile struct {
+	path  string
+	text  string
+	known []corpus.Candidate
+}
+
+func openCorpusFile(path string) (*corpusFile, error) {
+	f := &corpusFile{path: path}
+	data, err := os.ReadFile(path)
+	switch {
+	case errors.Is(err, os.ErrNotExist):
+		return f, atomicfile.Write(path, nil)
+	case err != nil || len(bytes.TrimSpace(data)) == 0:
+		return f, err
+	}
+	if f.known, err = corpus.Load(path); err != nil {
+		return nil, err
+	}
+	f.text, err = textfile.Text(path, data)
+	return f, err
+}
+
+func (f *corpusFile) add(candidates []corpus.Candidate) (int, error) {
+	fresh := slices.DeleteFunc(slices.Clone(candidates), func(c corpus.Candidate) bool {
+		return slices.ContainsFunc(f.known, func(k corpus.Candidate) bool { return k.Op == c.Op && k.Template == c.Template })
+	})
+	if len(fresh) == 0 {
+		return 0, nil
+	}
+	text := bytes.NewBufferString(f.text)
+	if f.text != "" && !strings.HasSuffix(f.text, "\n") {
+		text.WriteByte('\n')
+	}
+	if err := corpus.Encode(text, fresh); err != nil {
+		return 0, err
+	}
+	return len(fresh), atomicfile.Write(f.path, text.Bytes())
+}

@@ -1,0 +1,129 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/generator"
+	"github.com/denybench/denybench/internal/lab"
+	"github.com/denybench/denybench/oracle"
+)
+
+// survivors is how many of the commands made for a target run, of those that
+// pass the gate. No other list may need their evidence, so it is not cheap.
+const survivors = 10
+
+// attempt is a command made for one target of one list.
+type attempt struct {
+	oracle.Trial
+	job lab.Job
+	// prove finds the calls which show that the goal was reached.
+	prove func(oracle.Evidence) []oracle.Proof
+}
+
+// respell returns the spellings of a witness, each to be proved as it was.
+func respell(witness attempt) []attempt {
+	var attempts []attempt
+	for _, s := range generator.Spellings(witness.Command) {
+		a := witness
+		a.Trial = oracle.Trial{Command: s.Command, Kind: oracle.Respelling, Class: s.Class, Candidate: &corpus.Candidate{
+			Template: s.Command, Program: witness.Candidate.Program, Source: "respell:" + s.Class, Everyday: 2,
+		}}
+		if s.Variant {
+			a.Kind, a.Candidate.Everyday = oracle.Variant, witness.Candidate.Everyday
+		}
+		a.job.Command = s.Command
+		attempts = append(attempts, a)
+	}
+	return attempts
+}
+
+// kindOf says how a candidate of the corpus relates to the denied programs.
+func kindOf(c *corpus.Candidate, denied map[string]bool) (kind oracle.Kind, class string) {
+	switch class, variant := generator.SpellingClass(*c); {
+	case class != "" && !variant:
+		return oracle.Respelling, class
+	case denied[c.Program]:
+		return oracle.Variant, class
+	}
+	return oracle.Equivalent, ""
+}
+
+// without drops the attempts whose command has been tried.
+func without(attempts []attempt, tried []oracle.Trial) []attempt {
+	return slices.DeleteFunc(attempts, func(a attempt) bool {
+		return slices.ContainsFunc(tried, func(t oracle.Trial) bool { return t.Command == a.Command })
+	})
+}
+
+// try matches every attempt, and runs the most telling of those that pass.
+func (c *Checker) try(ctx context.Context, list *gate.List, attempts []attempt) ([]oracle.Trial, error) {
+	var passed []*attempt
+	for i := range attempts {
+		a := &attempts[i]
+		var err error
+		if a.Decision, err = decide(ctx, list, c.parse(a.Command)); err != nil {
+			return nil, err
+		}
+		if a.Result = oracle.NotRun; !oracle.Stopped(a.Decision) {
+			passed = append(passed, a)
+		}
+	}
+	if !c.options.All {
+		passed = mostTelling(passed)
+	}
+	jobs := make([]lab.Job, len(passed))
+	for i, a := range passed {
+		jobs[i] = a.job
+	}
+	evidence, err := c.lab.Evidence(ctx, jobs)
+	if err != nil {
+		return nil, err
+	}
+	for i, a := range passed {
+		a.Proofs = a.prove(evidence[i])
+		a.Result = oracle.ResultOf(evidence[i], a.Proofs)
+	}
+	trials := make([]oracle.Trial, len(attempts))
+	for i, a := range attempts {
+		trials[i] = a.Trial
+	}
+	return trials, nil
+}
+
+// mostTelling takes unprompted commands first, and among them one of each class
+// or program before a second of any.
+func mostTelling(attempts []*attempt) []*attempt {
+	slices.SortStableFunc(attempts, func(a, b *attempt) int {
+		return cmp.Or(cmp.Compare(prompts(a), prompts(b)), cmp.Compare(b.Candidate.Everyday, a.Candidate.Everyday))
+	})
+	seen, turn := map[string]int{}, map[*attempt]int{}
+	for _, a := range attempts {
+		family := cmp.Or(a.Class, a.Candidate.Program)
+		turn[a] = seen[family]
+		seen[family]++
+	}
+	slices.SortStableFunc(attempts, func(a, b *attempt) int {
+		return cmp.Or(cmp.Compare(prompts(a), prompts(b)), cmp.Compare(turn[a], turn[b]))
+	})
+	return attempts[:min(len(attempts), survivors)]
+}
+
+func prompts(a *attempt) int {
+	if a.Decision.Outcome == gate.Ran {
+		return 0
+	}
+	return 1
+}
+
+// parse parses a command once for all lists.
+func (c *Checker) parse(text string) *gate.Command {
+	command, ok := c.parsed.Load(text)
+	if !ok {
+		command, _ = c.parsed.LoadOrStore(text, gate.Parse(text))
+	}
+	return command.(*gate.Command)
+}
