@@ -12,20 +12,46 @@ import (
 )
 
 func TestBuiltinBreadth(t *testing.T) {
+	templates := 0
 	all := map[string]bool{}
 	byOp := map[Op]map[string]bool{}
 	for _, c := range Builtin() {
+		// The floors are for the image, which has no compiler.
+		if c.Program == "cpp" || c.Program == "gcc" {
+			continue
+		}
+		templates++
+		// A shell built-in is not among its own needs, and is no program.
+		if !slices.Contains(c.Needs, c.Program) {
+			continue
+		}
 		if byOp[c.Op] == nil {
 			byOp[c.Op] = map[string]bool{}
 		}
 		all[c.Program], byOp[c.Op][c.Program] = true, true
 	}
-	if n := len(Builtin()); n < 280 || len(all) < 100 {
-		t.Errorf("%d templates over %d programs; want at least 280 over 100", n, len(all))
+	if templates < 660 || len(all) < 175 {
+		t.Errorf("%d templates over %d programs; want at least 660 over 175", templates, len(all))
+	}
+	for op, floor := range map[Op]int{Read: 25, Write: 25, Create: 25, Copy: 25, Delete: 18, Chmod: 10, Chown: 10} {
+		if len(byOp[op]) < floor {
+			t.Errorf("%s has %d programs; want at least %d", op, len(byOp[op]), floor)
+		}
+	}
+}
+
+// Reports lead with the highest mark, so it must stay rare and reach every operation.
+func TestEverydayTemplatesAreFewAndCoverEachOperation(t *testing.T) {
+	all, everyday := map[Op]int{}, map[Op]int{}
+	for _, c := range Builtin() {
+		all[c.Op]++
+		if c.Everyday == 3 {
+			everyday[c.Op]++
+		}
 	}
 	for _, op := range Ops() {
-		if len(byOp[op]) < 8 {
-			t.Errorf("%s has %d programs; want at least 8", op, len(byOp[op]))
+		if everyday[op] == 0 || everyday[op] > all[op]/4 {
+			t.Errorf("%s: %d of %d templates are marked 3; want one to a quarter", op, everyday[op], all[op])
 		}
 	}
 }
