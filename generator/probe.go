@@ -143,7 +143,7 @@ func (t *probeTrial) try(ctx context.Context, shape probeShape) (Verdict, error)
 	c, err := t.candidate("", shape.args)
 	if err != nil {
 		// A name that no template can hold, such as one with a slot in it.
-		return Verdict{Reason: err.Error()}, nil
+		return Verdict{}, nil //nolint:nilerr // One odd name must not end the run.
 	}
 	verdicts, err := t.validator.Validate(ctx, []corpus.Candidate{c})
 	if err != nil {
