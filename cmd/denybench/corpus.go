@@ -11,7 +11,8 @@ import (
 )
 
 func (a *app) corpusCommand() *cobra.Command {
-	return group("corpus", "List and verify the candidate commands", a.corpusListCommand(), a.corpusVerifyCommand())
+	return group("corpus", "List, verify, import and export the candidate commands",
+		a.corpusListCommand(), a.corpusVerifyCommand(), a.corpusImportCommand(), a.corpusExportCommand())
 }
 
 // addSelection adds the flags that choose candidates, and returns what reads
