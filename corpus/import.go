@@ -134,6 +134,7 @@ var (
 // detect names a file's format, or nothing for YAML of some other kind.
 func detect(path string, data []byte) string {
 	text, _ := textfile.Decode(data)
+	text = strings.ReplaceAll(text, "\r", "\n")
 	switch ext := strings.ToLower(filepath.Ext(path)); {
 	case ext == ".jsonl" || jsonStart.MatchString(text):
 		return formatJSONL

@@ -20,6 +20,7 @@ func TestImport(t *testing.T) {
 		for saved, save := range map[string]func(string) string{
 			"plain":   func(text string) string { return text },
 			"windows": func(text string) string { return "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n") },
+			"cr":      func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
 		} {
 			t.Run(name+"/"+saved, func(t *testing.T) {
 				archive, err := txtar.ParseFile(filepath.Join("testdata", "import", name+".txtar"))
