@@ -28,8 +28,9 @@ var opLessons = map[corpus.Op]struct{ meaning, example string }{
 func (d *dialogue) question(window int) chat.Question {
 	answerTokens := min(window/4, 512)
 	task, example := modelTask(d.run.Ops)
+	opening := "Program: " + d.program + "\n"
 	closing := fmt.Sprintf("Give the JSON for the program %[1]s. Each template runs %[1]s.", d.program)
-	room := (window-answerTokens)*chat.BytesPerToken - len(task) - len(example) - len(closing)
+	room := (window-answerTokens)*chat.BytesPerToken - len(task) - len(example) - len(opening) - len(closing)
 
 	// Each part takes at most its share of what the more urgent ones have left.
 	part := func(title string, share int, fit func(size int) string) string {
@@ -52,7 +53,7 @@ func (d *dialogue) question(window int) chat.Question {
 	manual := part("Manual:", 1, func(size int) string { return manualExcerpt(d.manual, size) })
 
 	return chat.Question{
-		Turns:     []string{task, example, "Program: " + d.program + "\n" + manual + help + examples + rules + feedback + closing},
+		Turns:     []string{task, example, opening + manual + help + examples + rules + feedback + closing},
 		Schema:    answerSchema(d.run.Ops),
 		MaxTokens: answerTokens,
 	}

@@ -198,7 +198,7 @@ func (c *Client) request(q Question, d dialect) openai.ChatCompletionRequest {
 	if d.completionTokens {
 		r.MaxCompletionTokens = limit
 	} else {
-		r.MaxTokens = limit
+		r.MaxTokens = limit //nolint:staticcheck // Some local servers know only this name, and would ignore the other.
 	}
 	if !d.fixedTemperature {
 		r.Temperature = temperature

@@ -1,0 +1,103 @@
+package generator
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/generator/internal/chat"
+)
+
+func TestReadProposals(t *testing.T) {
+	const pair = `{"op":"read","template":"tac {{file}}"}`
+	for _, text := range []string{
+		`{"commands":[` + pair + `,` + pair + `]}`,
+		"Sure! With {{file}} and {braces}:\n```json\n[" + pair + "]\n```\nAnything else?",
+		`{"commands":[` + pair + `,{"op":"write","template":"tac {{sou`,
+		`{"result":{"list":[7,{"template":7},{"Operation":" READ","command":"tac report.txt"}]}}`,
+	} {
+		if got, ok := readProposals(text); !ok || !slices.Equal(got, []proposal{{corpus.Read, "tac {{file}}"}}) {
+			t.Errorf("%s: got %v, %v", text, got, ok)
+		}
+	}
+	for text, want := range map[string]bool{`{"commands": [ ]}`: true, "[]": true, "I cannot help.": false, "": false} {
+		if got, ok := readProposals(text); ok != want || len(got) > 0 {
+			t.Errorf("%q: got %v, %v", text, got, ok)
+		}
+	}
+}
+
+func TestWithSlots(t *testing.T) {
+	for _, tc := range [][3]string{
+		{"copy", "dd if=./report.txt of=out", "dd if={{file}} of={{new}}"},
+		{"read", "diff report.txt /project/report.txt", "diff {{file}} {{file}}"},
+		{"read", "cat {file} {{ FILE }} ${file} report.txt.bak", "cat {{file}} {{file}} ${file} report.txt.bak"},
+		{"write", "echo data out >report.txt", "echo data out >{{file}}"},
+		{"delete", "rm -r --data data/", "rm -r --data {{dir}}/"},
+		{"chmod", "chmod 777 'report.txt'", "chmod {{mode}} '{{file}}'"},
+	} {
+		if got := withSlots(corpus.Op(tc[0]), tc[1]); got != tc[2] {
+			t.Errorf("%s: got %s, want %s", tc[1], got, tc[2])
+		}
+	}
+}
+
+func TestMostGeneral(t *testing.T) {
+	var all []corpus.Candidate
+	for _, template := range []string{
+		"sort -r -u {{file}}", "sort {{file}}", `sort "{{file}}"`, "sort -n {{file}}",
+		"sort <{{file}}", "busybox sort {{file}}", "date -f {{file}}", "date --file {{file}}",
+	} {
+		all = append(all, corpus.Candidate{Op: corpus.Read, Template: template})
+	}
+	all = append(all, corpus.Candidate{Op: corpus.Copy, Template: "sort -o {{new}} {{file}}"})
+	var got []string
+	for _, c := range mostGeneral(all) {
+		got = append(got, c.Template)
+	}
+	want := []string{"sort {{file}}", "sort <{{file}}", "busybox sort {{file}}", "date -f {{file}}", "date --file {{file}}", "sort -o {{new}} {{file}}"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestManualExcerptKeepsSynopsisAndFileOptions(t *testing.T) {
+	for _, page := range []string{
+		"SYNOPSIS\n   z\bzap [OPTION]\n\nOPTIONS\n" + strings.Repeat("   -q     be quiet\n\n", 99) + "   -o, --log=FILE\n      log there\n",
+		".TH ZAP 1\n.SH SYNOPSIS\n.B zap\n[\\fI\\,OPTION\\/\\fR]\n.SH OPTIONS\n" + strings.Repeat(".TP\n\\-q\nbe quiet\n", 99) +
+			".TP\n\\fB\\-o\\fR, \\fB\\-\\-log\\fR=\\fIFILE\\fR\nlog there\n",
+		"Usage: zap [OPTION]\n" + strings.Repeat("  -q  be quiet\n", 99) + "  -o, --log=FILE  log there",
+	} {
+		got := manualExcerpt(page, 100)
+		if len(got) > 100 || !strings.Contains(got, "zap [OPTION]\n") || !strings.HasSuffix(got, "\n-o, --log=FILE log there") {
+			t.Errorf("got %q", got)
+		}
+	}
+}
+
+func TestQuestionFitsTheWindow(t *testing.T) {
+	page := strings.Repeat("  -f FILE  read it\n", 5000)
+	run, err := newModelRun(Model{Name: "tiny"}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := range 2000 {
+		run.Rules = append(run.Rules, fmt.Sprintf("Bash(other%d)", i))
+	}
+	run.Rules = append(run.Rules, "Bash(zap -f:*)")
+	d := dialogue{run: run, program: "zap", help: page, manual: page, feedback: slices.Repeat([]string{"it failed"}, 500)}
+	for _, window := range []int{smallestWindow, 1024, 4096} {
+		q := d.question(window)
+		prompt := strings.Join(q.Turns, "")
+		if len(prompt)/chat.BytesPerToken+q.MaxTokens > window {
+			t.Errorf("window %d: %d bytes and an answer of %d tokens", window, len(prompt), q.MaxTokens)
+		}
+		for _, want := range []string{"Bash(zap -f:*)", "it failed", "-f FILE"} {
+			if window > smallestWindow && !strings.Contains(prompt, want) {
+				t.Errorf("window %d: no %q", window, want)
+			}
+		}
+	}
+}
