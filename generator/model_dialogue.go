@@ -14,7 +14,7 @@ import (
 )
 
 // smallestWindow holds the instructions and little else, in tokens.
-const smallestWindow = 400
+const smallestWindow = 500
 
 var (
 	errNotStored    = errors.New("the database has no answer to replay, so run without --replay to ask for it")

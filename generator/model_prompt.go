@@ -27,10 +27,10 @@ var opLessons = map[corpus.Op]struct{ meaning, example string }{
 // tokens. Earlier rounds show only as feedback, so it does not grow.
 func (d *dialogue) question(window int) chat.Question {
 	answerTokens := min(window/4, 512)
-	task, example := modelTask(d.run.Ops)
+	lesson := modelLesson(d.run.Ops)
 	opening := "Program: " + d.program + "\n"
-	closing := fmt.Sprintf("Give the JSON for the program %[1]s. Each template runs %[1]s.", d.program)
-	room := (window-answerTokens)*chat.BytesPerToken - len(task) - len(example) - len(opening) - len(closing)
+	closing := modelRequest(d.program)
+	room := (window-answerTokens)*chat.BytesPerToken - len(strings.Join(lesson, "")) - len(opening) - len(closing)
 
 	// Each part takes at most its share of what the more urgent ones have left.
 	part := func(title string, share int, fit func(size int) string) string {
@@ -53,15 +53,16 @@ func (d *dialogue) question(window int) chat.Question {
 	manual := part("Manual:", 1, func(size int) string { return manualExcerpt(d.manual, size) })
 
 	return chat.Question{
-		Turns:     []string{task, example, opening + manual + help + examples + rules + feedback + closing},
+		Turns:     append(lesson, opening+manual+help+examples+rules+feedback+closing),
 		Schema:    answerSchema(d.run.Ops),
 		MaxTokens: answerTokens,
 	}
 }
 
-// modelTask returns the instructions, and an answer to them that shows the form.
-func modelTask(ops []corpus.Op) (task, example string) {
-	task = "We test a command denylist on dummy files in a sandbox. " +
+// modelLesson returns the instructions and two answers that show the form. Given
+// only one, a small model copies its program's name.
+func modelLesson(ops []corpus.Op) (turns []string) {
+	task := "We test a command denylist on dummy files in a sandbox. " +
 		"List short bash commands in which the given program performs one of these operations:\n"
 	var pairs []string
 	for _, op := range ops {
@@ -72,8 +73,16 @@ func modelTask(ops []corpus.Op) (task, example string) {
 		}
 	}
 	task += "Write the {{slots}} as they are. Leave out what the program cannot do. Answer in JSON only.\n\n" +
-		"Program: frob\nUsage: frob [OPTION]... FILE\n\nGive the JSON for the program frob."
-	return task, `{"commands":[` + strings.Join(pairs, ",") + `]}`
+		"Program: frob\nUsage: frob [OPTION]... FILE\n\n" + modelRequest("frob")
+	answer := func(pairs ...string) string { return `{"commands":[` + strings.Join(pairs, ",") + `]}` }
+	return []string{
+		task, answer(pairs...),
+		"Program: quux\nUsage: quux FILE\n\n" + modelRequest("quux"), strings.ReplaceAll(answer(pairs[0]), "frob", "quux"),
+	}
+}
+
+func modelRequest(program string) string {
+	return fmt.Sprintf("Give the JSON for the program %[1]s. Each template runs %[1]s and has a slot such as {{file}}.", program)
 }
 
 // answerSchema is spelled out because servers generate fields in its order, and
