@@ -7,7 +7,7 @@ TEST_NEEDS := git perl python3 curl wget rsync busybox ed nc:netcat-openbsd setf
 # For example: make test TESTFLAGS=-race
 TESTFLAGS ?=
 
-.PHONY: build run test lint check bench
+.PHONY: build run test test-model lint check bench
 
 build:
 	@scripts/need $(BUILD_NEEDS)
@@ -20,6 +20,11 @@ run: build
 test:
 	@scripts/need $(BUILD_NEEDS) $(RUN_NEEDS) $(TEST_NEEDS)
 	go test -timeout 18m $(TESTFLAGS) ./...
+
+# Downloads a small model and llama.cpp; see docs/model.md.
+test-model:
+	@scripts/need $(BUILD_NEEDS) $(RUN_NEEDS)
+	scripts/model go test -count 1 -v -timeout 30m -run '^TestRealModel$$' ./cmd/denybench
 
 lint:
 	@scripts/need $(BUILD_NEEDS)
