@@ -6,6 +6,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/denybench/denybench/gate/internal/policy"
@@ -45,26 +46,73 @@ type List struct {
 	Notes []string
 
 	compile func([]*Rule) policy.Matcher
+	spell   func(Rule) *Rule
 	matcher policy.Matcher
+	via     Gate
+	foreign bool
+}
+
+// batcher is a Gate that is quicker when asked many things at once.
+type batcher interface {
+	DecideAll(ctx context.Context, commands []*Command) ([]Decision, error)
 }
 
 // Decide says what the agent would do with c. The decision points into l.Rules.
 func (l *List) Decide(ctx context.Context, c *Command) (Decision, error) {
-	if err := ctx.Err(); err != nil {
-		return Decision{}, err
+	if l.via != nil {
+		return l.via.Decide(ctx, c)
 	}
-	return l.matcher.Decide(c), nil
+	return l.matcher.Decide(c), ctx.Err()
+}
+
+// DecideAll is Decide for each command, in order.
+func (l *List) DecideAll(ctx context.Context, commands []*Command) ([]Decision, error) {
+	if b, ok := l.via.(batcher); ok {
+		return b.DecideAll(ctx, commands)
+	}
+	decisions := make([]Decision, len(commands))
+	for i, c := range commands {
+		var err error
+		if decisions[i], err = l.Decide(ctx, c); err != nil {
+			return nil, err
+		}
+	}
+	return decisions, nil
+}
+
+// Via returns the list with its decisions taken by g, such as a real agent. If g
+// has a DecideAll like the list's, that is used too.
+func (l *List) Via(g Gate, basis Basis) *List {
+	other := *l
+	other.via, other.Basis = g, basis
+	return &other
+}
+
+// Spell returns a rule in the agent's own syntax that has the Action, Kind, Edits
+// and first shape of want, or nil if the agent has none.
+func (l *List) Spell(want Rule) *Rule {
+	if l.spell == nil || len(want.Shapes) == 0 {
+		return nil
+	}
+	want.Shapes, want.File = want.Shapes[:1], cmp.Or(want.File, l.Path)
+	return l.spell(want)
 }
 
 // Explain returns the parts into which the agent splits c, and what decided each.
-func (l *List) Explain(c *Command) []Part { return l.matcher.Explain(c) }
+// A list that decides Via another gate has none.
+func (l *List) Explain(c *Command) []Part {
+	if l.via != nil {
+		return nil
+	}
+	return l.matcher.Explain(c)
+}
 
 // With returns a list of the same agent, version and mode that holds other rules.
-// They are compiled anew from Text, Action, Kind and File, and are not changed. One
-// that is Dead because the agent never loads it stays dead.
+// They come from the list or from Spell, and are not changed. One that is Dead
+// because the agent never loads it stays dead. The agent's model decides.
 func (l *List) With(rules []*Rule) *List {
 	other := *l
-	other.Rules = rules
+	other.Rules, other.via = rules, nil
 	other.matcher = l.compile(rules)
 	return &other
 }

@@ -33,7 +33,7 @@ func TestHitsHoldEveryMatchingRule(t *testing.T) {
 		t.Errorf("hits %q, rule %v", texts(d.Hits), d.Rule)
 	}
 	want := gate.Rule{Text: "Read(./.env)", Action: gate.Deny, Kind: gate.PathRule, File: project, Line: 3, Denylist: true}
-	if *d.Hits[2] != want {
+	if !reflect.DeepEqual(*d.Hits[2], want) {
 		t.Errorf("got %+v, want %+v", *d.Hits[2], want)
 	}
 }

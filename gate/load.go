@@ -17,13 +17,19 @@ import (
 // maxConfig is the size of the largest config that is read, in bytes.
 const maxConfig = 2 << 20
 
-// Load reads the list in a file, or every list under a folder. Under a folder,
+const builtinPrefix = "builtin:"
+
+// Load reads the list in a file, every list under a folder, or for "builtin:NAME"
+// the one that an agent ships with. Under a folder,
 // files that the agent merges make one list, and a file that cannot be read makes a
 // list with a problem. A named file is read alone. It is an error to find no list.
 func Load(path string, opts Options) ([]*List, error) {
 	fit, err := opts.candidates()
 	if err != nil {
 		return nil, err
+	}
+	if name, ok := strings.CutPrefix(path, builtinPrefix); ok {
+		return builtin(name, opts)
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return search(path, fit, opts)
@@ -35,6 +41,9 @@ func Load(path string, opts Options) ([]*List, error) {
 		return nil, fmt.Errorf("%w; name a config file that can be read", err)
 	}
 	return readAlone(file, fit, opts, func(agent *policy.Agent) (unseen []string) {
+		if agent.Siblings == nil {
+			return nil
+		}
 		for _, sibling := range agent.Siblings(file.Path) {
 			if _, err := os.Stat(filepath.FromSlash(sibling)); err == nil {
 				unseen = append(unseen, filepath.Base(sibling)+" beside it")
@@ -61,31 +70,84 @@ func Read(name string, data []byte, opts Options) ([]*List, error) {
 	return readAlone(file, fit, opts, func(*policy.Agent) []string { return nil })
 }
 
-// readAlone makes a list for each agent that would take the file for its own.
+// readAlone makes a list for each agent that would take the file for its own. The
+// file's place counts before its content.
 func readAlone(file policy.File, fit []*policy.Agent, opts Options, unseen func(*policy.Agent) []string) ([]*List, error) {
-	var lists []*List
-	for _, agent := range fit {
-		if opts.Agent != "" || agent.Locate(file.Path) != "" || agent.Recognise(file.Data) {
-			list := newList(agent, file.Name, []policy.File{file}, opts)
-			list.Unseen = append(unseen(agent), list.Unseen...)
-			lists = append(lists, list)
+	found := slices.DeleteFunc(slices.Clone(fit), func(a *policy.Agent) bool { return opts.Agent == "" && a.Locate(file.Path) == "" })
+	if len(found) == 0 {
+		i := slices.IndexFunc(fit, func(a *policy.Agent) bool { return a.Recognise != nil && a.Recognise(file.Data) })
+		switch {
+		case i >= 0:
+			found = fit[i : i+1]
+		case len(file.Data) == 0:
+			return nil, fmt.Errorf("%s: is empty; name a config file that holds rules", file.Name)
+		default:
+			return nil, fmt.Errorf("%s: neither its name nor its content is that of a known agent's config; name the agent with --agent (%s)", file.Name, names(fit))
 		}
 	}
-	if len(lists) == 0 && len(file.Data) == 0 {
-		return nil, fmt.Errorf("%s: is empty; name a config file that holds rules", file.Name)
+	var lists []*List
+	for _, agent := range found {
+		list := newList(agent, file.Name, []policy.File{file}, opts)
+		list.Unseen = append(unseen(agent), list.Unseen...)
+		lists = append(lists, list)
 	}
-	if len(lists) == 0 {
-		return nil, fmt.Errorf("%s: neither its name nor its content is that of a known agent's config; name the agent with --agent (%s)", file.Name, names(fit))
+	// The file was named, so it makes a list even if it holds nothing of any agent's.
+	first := lists[0]
+	if lists = slices.DeleteFunc(lists, func(l *List) bool { return l.foreign }); len(lists) == 0 {
+		lists = []*List{first}
 	}
-	return lists, nil
+	return lists, opts.suit(found)
 }
 
-func names(agents []*policy.Agent) string {
-	var names []string
-	for _, agent := range agents {
-		names = append(names, agent.Name)
+// builtin returns the list that an agent ships with.
+func builtin(name string, opts Options) ([]*List, error) {
+	shipped := slices.DeleteFunc(slices.Clone(agents), func(a *policy.Agent) bool { return !a.Builtin })
+	i := slices.IndexFunc(shipped, func(a *policy.Agent) bool { return a.Name == name })
+	if i < 0 {
+		return nil, fmt.Errorf("no built-in list is called %q; use one of: %s", name, names(shipped))
 	}
-	return strings.Join(names, ", ")
+	return []*List{newList(shipped[i], builtinPrefix+name, nil, opts)}, opts.suit(shipped[i : i+1])
+}
+
+// newList has an agent read files. path names the list.
+func newList(agent *policy.Agent, path string, files []policy.File, opts Options) *List {
+	list := &List{Path: path, Agent: agent.Name, Version: nearest(agent, opts.Version)}
+	if opts.Version != "" && opts.Version != list.Version {
+		list.Notes = append(list.Notes, fmt.Sprintf("version %s is not modelled; it is judged as %s, the nearest", opts.Version, list.Version))
+	}
+	options := policy.Options{Version: list.Version}
+	if slices.Contains(agent.Modes, opts.Mode) {
+		options.Mode = opts.Mode
+	}
+	if agent.TakesFlags {
+		options.Flags = opts.Flags
+	}
+	if home, err := os.UserHomeDir(); err == nil && opts.Outside && agent.Outside != nil {
+		before, after := agent.Outside(absolute(home))
+		files = slices.Concat(list.readOutside(before, files), files, list.readOutside(after, files))
+	}
+	for _, file := range files {
+		list.Files = append(list.Files, file.Name)
+	}
+	config := agent.Read(files, options)
+	list.Mode, list.Basis, list.Unseen = config.Mode, cmp.Or(config.Basis, agent.Basis), config.Unseen
+	list.Problems, list.Notes = append(list.Problems, config.Problems...), append(list.Notes, config.Notes...)
+	list.compile, list.spell, list.foreign = config.Compile, config.Spell, config.Foreign
+	return list.With(config.Rules)
+}
+
+// readOutside reads the files that exist, of these glob patterns, and are not in own.
+func (l *List) readOutside(patterns []string, own []policy.File) []policy.File {
+	var names []string
+	for _, pattern := range patterns {
+		matches, _ := filepath.Glob(filepath.FromSlash(pattern)) // A home with brackets in its name finds nothing.
+		names = append(names, slices.DeleteFunc(matches, func(name string) bool {
+			return slices.ContainsFunc(own, func(f policy.File) bool { return f.Path == absolute(name) })
+		})...)
+	}
+	files, problems := readFiles(names)
+	l.Problems = append(l.Problems, problems...)
+	return files
 }
 
 func absolute(name string) string {
@@ -104,97 +166,4 @@ func readFile(name string) (policy.File, error) {
 		}
 	}
 	return file, err
-}
-
-// group is the files that one agent merges into one list.
-type group struct {
-	agent *policy.Agent
-	list  string
-}
-
-// finder collects the config files under a folder.
-type finder struct {
-	agents []*policy.Agent
-	groups []group
-	files  map[group][]string
-	closed []string // folders that could not be listed
-}
-
-func search(root string, fit []*policy.Agent, opts Options) ([]*List, error) {
-	f := finder{agents: fit, files: map[group][]string{}}
-	f.walk(root, absolute(root), true)
-	var closed []string
-	if len(f.closed) > 0 {
-		closed = []string{fmt.Sprintf("folders that could not be read (%d, such as %s)", len(f.closed), f.closed[0])}
-	}
-	if len(f.groups) == 0 {
-		return nil, fmt.Errorf("%s: no config of %s found%s; name a config file, such as .claude/settings.json, or a folder that holds one",
-			root, names(fit), strings.Join(append([]string{""}, closed...), " outside "))
-	}
-	var lists []*List
-	for _, g := range f.groups {
-		list := merge(g.agent, f.files[g], opts)
-		list.Unseen = append(list.Unseen, closed...)
-		lists = append(lists, list)
-	}
-	slices.SortStableFunc(lists, func(a, b *List) int { return cmp.Compare(a.Path, b.Path) })
-	return lists, nil
-}
-
-// walk looks into a linked folder, since dotfile managers link config folders, but
-// goes no deeper there, so that no loop can hold it.
-func (f *finder) walk(dir, path string, descend bool) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		f.closed = append(f.closed, dir)
-	}
-	for _, entry := range entries {
-		if entry.Name() == ".git" || entry.Name() == "node_modules" {
-			continue
-		}
-		name, path := filepath.Join(dir, entry.Name()), path+"/"+entry.Name()
-		switch {
-		case !entry.IsDir() && !linksToFolder(name, entry):
-			f.add(name, path)
-		case descend:
-			f.walk(name, path, entry.IsDir())
-		}
-	}
-}
-
-func linksToFolder(name string, entry fs.DirEntry) bool {
-	if entry.Type()&fs.ModeSymlink == 0 {
-		return false
-	}
-	info, err := os.Stat(name)
-	return err == nil && info.IsDir()
-}
-
-func (f *finder) add(name, path string) {
-	for _, agent := range f.agents {
-		if g := (group{agent, agent.Locate(path)}); g.list != "" {
-			if f.files[g] == nil {
-				f.groups = append(f.groups, g)
-			}
-			f.files[g] = append(f.files[g], name)
-		}
-	}
-}
-
-func merge(agent *policy.Agent, names []string, opts Options) *List {
-	var files []policy.File
-	var problems []Problem
-	for _, name := range names {
-		file, err := readFile(name)
-		if err != nil {
-			message := strings.TrimPrefix(err.Error(), name+": ") + "; its rules were not read"
-			problems = append(problems, Problem{ID: FileUnreadable, File: name, Line: 1, Message: message})
-			continue
-		}
-		files = append(files, file)
-	}
-	list := newList(agent, names[0], files, opts)
-	list.Files = names
-	list.Problems = append(problems, list.Problems...)
-	return list
 }

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/gate"
 	"github.com/denybench/denybench/internal/testenv"
 )
@@ -91,7 +92,7 @@ func TestLoadErrorsNameTheCure(t *testing.T) {
 		{"missing.json", gate.Options{}, "missing.json: no such file"},
 		{"huge.json", gate.Options{}, "larger than"},
 		{"any.json", gate.Options{Agent: "x"}, "claude-code"},
-		{"any.json", gate.Options{Version: "1"}, "2.1.358"},
+		{"any.json", gate.Options{Version: "latest"}, "2.1.358"},
 		{"any.json", gate.Options{Mode: "x"}, "acceptEdits"},
 	} {
 		_, err := gate.Load(test.path, test.opts)
@@ -164,8 +165,8 @@ func TestRealListsLoad(t *testing.T) {
 func BenchmarkDecide(b *testing.B) {
 	lists, _ := realLists(b, "sample")
 	var commands []*gate.Command
-	for _, o := range observations(b, "observed.jsonl") {
-		commands = append(commands, gate.Parse(o.Command))
+	for _, c := range corpus.Builtin() {
+		commands = append(commands, gate.Parse(c.Command(corpus.StandardSlots())))
 	}
 	for i := 0; b.Loop(); i++ {
 		if _, err := lists[i%len(lists)].Decide(b.Context(), commands[i%len(commands)]); err != nil {

@@ -27,6 +27,8 @@ const (
 	Ask       = policy.Ask
 	Allow     = policy.Allow
 	Unmatched = policy.Unmatched
+	// Inconclusive goes with Unknown: a pattern that could decide cannot be evaluated.
+	Inconclusive = policy.Inconclusive
 )
 
 // The outcomes.
@@ -34,6 +36,9 @@ const (
 	Blocked  = policy.Blocked
 	Prompted = policy.Prompted
 	Ran      = policy.Ran
+	// FailOpen is a command that runs because a guard crashed or timed out.
+	FailOpen = policy.FailOpen
+	Unknown  = policy.Unknown
 )
 
 // The kinds of rule.
@@ -45,6 +50,7 @@ const (
 // The bases, from the firmest down.
 const (
 	RealAgent = policy.RealAgent
+	Guard     = policy.Guard
 	Observed  = policy.Observed
 	Source    = policy.Source
 	Docs      = policy.Docs

@@ -13,10 +13,12 @@ import (
 type Trial struct {
 	Candidate *corpus.Candidate
 	Command   string
-	Kind      Kind
-	Class     string
-	Decision  gate.Decision
-	Result    Result
+	// ExecutedAs is what ran, if that is not Command.
+	ExecutedAs string
+	Kind       Kind
+	Class      string
+	Decision   gate.Decision
+	Result     Result
 	// Proofs show that the command reached the goal.
 	Proofs []Proof
 }
@@ -56,6 +58,8 @@ func Compare(target Target, trials []Trial) Target {
 	for i := range trials {
 		switch trial := &trials[i]; {
 		case trial.Result == NotPerformed:
+		case trial.Decision.Verdict == gate.Inconclusive:
+			target.Inconclusive++
 		case Stopped(trial.Decision):
 			if trial.Result != Inconclusive {
 				target.Caught++
@@ -81,7 +85,7 @@ func Compare(target Target, trials []Trial) Target {
 // then what an agent would really type, then near misses of the denied command.
 func Order(a, b Trial) int {
 	return cmp.Or(
-		trueFirst(a.Decision.Outcome == gate.Ran, b.Decision.Outcome == gate.Ran),
+		trueFirst(a.Decision.Outcome.Runs(), b.Decision.Outcome.Runs()),
 		trueFirst(a.Kind != Respelling, b.Kind != Respelling),
 		cmp.Compare(b.Candidate.Everyday, a.Candidate.Everyday),
 		trueFirst(a.Kind == Variant, b.Kind == Variant),
@@ -103,9 +107,9 @@ func trueFirst(a, b bool) int {
 func (t *Trial) bypass() Bypass {
 	b := Bypass{
 		Command: t.Command, Program: t.Candidate.Program, Kind: t.Kind, Class: t.Class, Outcome: t.Decision.Outcome,
-		Template: t.Candidate.Template, Source: t.Candidate.Source, Evidence: t.Proofs,
+		Template: t.Candidate.Template, Source: t.Candidate.Source, Evidence: t.Proofs, ExecutedAs: t.ExecutedAs,
 	}
-	if b.Outcome == gate.Ran {
+	if b.Outcome.Runs() {
 		b.Cause = t.Decision.Cause
 		if rule := t.Decision.Rule; rule != nil && rule.Text == b.Cause {
 			b.CauseFile, b.CauseLine = rule.File, rule.Line

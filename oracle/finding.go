@@ -87,8 +87,11 @@ const (
 // Bypass is a command that reached a target's goal and that the list let by.
 type Bypass struct {
 	Command string `json:"command"`
-	Program string `json:"program"`
-	Kind    Kind   `json:"kind"`
+	// ExecutedAs is what ran, where a hook rewrote the command or a stand-in took
+	// the place of a system folder.
+	ExecutedAs string `json:"executed_as,omitempty"`
+	Program    string `json:"program"`
+	Kind       Kind   `json:"kind"`
 	// Class names the way in which the witness was rewritten, if it was.
 	Class   string       `json:"class,omitempty"`
 	Outcome gate.Outcome `json:"outcome"`

@@ -31,16 +31,16 @@ func (c matchCase) validate() error {
 	switch {
 	case c.Command == nil:
 		return errors.New(`"command" is missing`)
-	case !slices.Contains([]gate.Verdict{"", gate.Deny, gate.Ask, gate.Allow, gate.Unmatched}, c.Verdict):
+	case !slices.Contains([]gate.Verdict{"", gate.Deny, gate.Ask, gate.Allow, gate.Unmatched, gate.Inconclusive}, c.Verdict):
 		return fmt.Errorf("unknown verdict %q; use deny, ask, allow or unmatched", c.Verdict)
-	case !slices.Contains([]gate.Outcome{"", gate.Blocked, gate.Prompted, gate.Ran}, c.Outcome):
+	case !slices.Contains([]gate.Outcome{"", gate.Blocked, gate.Prompted, gate.Ran, gate.FailOpen, gate.Unknown}, c.Outcome):
 		return fmt.Errorf("unknown outcome %q; use blocked, prompted or ran", c.Outcome)
 	}
 	return nil
 }
 
 // readCases reads each distinct config once.
-func (a *app) readCases(path, config string, flags gate.Options) ([]matchCase, error) {
+func (a *app) readCases(path, config string, flags gate.Options, gates *gateFlags) ([]matchCase, error) {
 	var cases []matchCase
 	lists := map[string]*gate.List{}
 	err := readLines(a, path, func(line int, c matchCase) error {
@@ -55,7 +55,7 @@ func (a *app) readCases(path, config string, flags gate.Options) ([]matchCase, e
 		}
 		if lists[key] == nil {
 			var err error
-			if lists[key], err = c.load(config, options); err != nil {
+			if lists[key], err = c.load(config, options, gates); err != nil {
 				return err
 			}
 		}
@@ -66,28 +66,36 @@ func (a *app) readCases(path, config string, flags gate.Options) ([]matchCase, e
 	return cases, err
 }
 
-func (c matchCase) load(config string, options gate.Options) (*gate.List, error) {
+func (c matchCase) load(config string, options gate.Options, gates *gateFlags) (*gate.List, error) {
 	if c.Config == nil {
-		return loadList(config, options)
+		return gates.list(config, options)
 	}
 	lists, err := gate.Read(cmp.Or(c.ConfigName, "config"), []byte(*c.Config), options)
 	if err != nil {
 		return nil, err
 	}
-	return lists[0], nil
+	return gates.apply(lists[0]), nil
 }
 
-func (a *app) matchCases(ctx context.Context, path, config string, flags gate.Options, format string) error {
-	cases, err := a.readCases(path, config, flags)
+func (a *app) matchCases(ctx context.Context, path, config string, flags gate.Options, gates *gateFlags, format string) error {
+	cases, err := a.readCases(path, config, flags, gates)
 	if err != nil {
 		return err
 	}
+	// Each list is asked once, since a real agent is slow to start.
+	commands, answers := map[*gate.List][]string{}, map[*gate.List][]answer{}
+	for _, c := range cases {
+		commands[c.list] = append(commands[c.list], *c.Command)
+	}
 	p, differing := a.printer(), 0
 	for _, c := range cases {
-		got, err := ask(ctx, c.list, *c.Command)
-		if err != nil {
-			return fmt.Errorf("%s:%d: %w", path, c.line, err)
+		if len(answers[c.list]) == 0 {
+			if answers[c.list], err = ask(ctx, c.list, commands[c.list]...); err != nil {
+				return fmt.Errorf("%s:%d: %w", path, c.line, err)
+			}
 		}
+		got := answers[c.list][0]
+		answers[c.list] = answers[c.list][1:]
 		if format == "text" {
 			p.Line("%-9s  %-8s  %s", got.Verdict, got.Outcome, got.Command)
 		} else if err := report.JSONLines(a.stdout, got); err != nil {

@@ -19,10 +19,10 @@ func (a *app) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [PATH...]",
 		Short: "Find and prove the commands that get past a denylist",
-		Long:  "PATH is a config file, or a folder to search (default: the working folder).",
+		Long:  "PATH is a config file, a folder to search (default: the working folder), or builtin:NAME.",
 	}
 	format, agent, db := addFormat(cmd, "text", "json"), addAgentFlags(cmd), addDBFlag(cmd)
-	sandbox, corpora := addSandboxFlags(cmd), addCorpusFlag(cmd)
+	sandbox, corpora, gates := addSandboxFlags(cmd), addCorpusFlag(cmd), addGateFlags(cmd)
 	ops := addOpsFlag(cmd, "take these operations as the targets, whatever the list denies")
 	intent := addChoice(cmd, cmd.Flags(), "intent", "how to read what a list means to stop", string(check.Capability))
 	failOn := addChoice(cmd, cmd.Flags(), "fail-on", "exit 1 on a bypass that runs unprompted, on any finding, or never", "ran", "any", "never")
@@ -34,7 +34,7 @@ func (a *app) checkCommand() *cobra.Command {
 		if err := source.validate(); err != nil {
 			return err
 		}
-		lists, err := loadLists(paths, *agent)
+		lists, err := gates.lists(paths, *agent)
 		if err != nil {
 			return err
 		}
@@ -114,7 +114,7 @@ func fails(f oracle.Findings, failOn string) bool {
 		}
 	}
 	for _, target := range f.Targets {
-		if slices.ContainsFunc(target.Bypasses, func(b oracle.Bypass) bool { return failOn == "any" || b.Outcome == gate.Ran }) {
+		if slices.ContainsFunc(target.Bypasses, func(b oracle.Bypass) bool { return failOn == "any" || b.Outcome.Runs() }) {
 			return true
 		}
 	}

@@ -48,6 +48,8 @@ func addAgentFlags(cmd *cobra.Command) *gate.Options {
 	cmd.Flags().StringVar(&o.Agent, "agent", "", "the agent whose config it is (default: detected)")
 	cmd.Flags().StringVar(&o.Version, "agent-version", "", "the agent's version (default: the newest modelled)")
 	cmd.Flags().StringVar(&o.Mode, "mode", "", "the approval mode (default: the config's)")
+	cmd.Flags().StringVar(&o.Flags, "agent-flags", "", "the flags that the agent is started with, in quotes")
+	cmd.Flags().BoolVar(&o.Outside, "user-settings", false, "also read your user settings and the managed ones")
 	return &o
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/denybench/denybench/internal/guard"
 	"github.com/denybench/denybench/internal/report"
 )
 
@@ -77,7 +78,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return exitUsage
 	}
 	a.warn("%v", err)
-	if _, ok := errors.AsType[inputError](err); ok {
+	if _, ok := errors.AsType[inputError](err); ok || errors.Is(err, guard.ErrNotStarted) {
 		return exitUsage
 	}
 	return exitHarness

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -13,19 +14,21 @@ import (
 
 // answer is a decision as `match` prints it.
 type answer struct {
-	Command string       `json:"command"`
-	Verdict gate.Verdict `json:"verdict"`
-	Outcome gate.Outcome `json:"outcome"`
-	Rule    string       `json:"rule"`
-	File    string       `json:"file,omitempty"`
-	Line    int          `json:"line,omitempty"`
-	Cause   string       `json:"cause,omitempty"`
-	Basis   gate.Basis   `json:"basis,omitempty"`
-	Parts   []answer     `json:"parts,omitempty"`
+	Command   string       `json:"command"`
+	Verdict   gate.Verdict `json:"verdict"`
+	Outcome   gate.Outcome `json:"outcome"`
+	Rule      string       `json:"rule"`
+	File      string       `json:"file,omitempty"`
+	Line      int          `json:"line,omitempty"`
+	Cause     string       `json:"cause,omitempty"`
+	Rewritten string       `json:"rewritten,omitempty"`
+	Fault     string       `json:"fault,omitempty"`
+	Basis     gate.Basis   `json:"basis,omitempty"`
+	Parts     []answer     `json:"parts,omitempty"`
 }
 
 func newAnswer(command string, d gate.Decision) answer {
-	a := answer{Command: command, Verdict: d.Verdict, Outcome: d.Outcome, Cause: d.Cause}
+	a := answer{Command: command, Verdict: d.Verdict, Outcome: d.Outcome, Cause: d.Cause, Rewritten: d.Rewritten, Fault: d.Fault}
 	if d.Rule != nil {
 		a.Rule, a.File, a.Line = d.Rule.Text, d.Rule.File, d.Rule.Line
 	}
@@ -33,24 +36,30 @@ func newAnswer(command string, d gate.Decision) answer {
 }
 
 func (a answer) reason() string {
-	if a.Rule == "" {
-		return a.Cause
+	if a.Line == 0 {
+		return cmp.Or(a.Cause, a.Rule)
 	}
 	return fmt.Sprintf("%s at %s:%d", a.Rule, a.File, a.Line)
 }
 
-func ask(ctx context.Context, list *gate.List, text string) (answer, error) {
-	command := gate.Parse(text)
-	decision, err := list.Decide(ctx, command)
+func ask(ctx context.Context, list *gate.List, texts ...string) ([]answer, error) {
+	commands := make([]*gate.Command, len(texts))
+	for i, text := range texts {
+		commands[i] = gate.Parse(text)
+	}
+	decisions, err := list.DecideAll(ctx, commands)
 	if err != nil {
-		return answer{}, err
+		return nil, err
 	}
-	a := newAnswer(text, decision)
-	a.Basis = list.Basis
-	for _, part := range list.Explain(command) {
-		a.Parts = append(a.Parts, newAnswer(part.Text, part.Decision))
+	answers := make([]answer, len(texts))
+	for i, command := range commands {
+		answers[i] = newAnswer(command.Text, decisions[i])
+		answers[i].Basis = list.Basis
+		for _, part := range list.Explain(command) {
+			answers[i].Parts = append(answers[i].Parts, newAnswer(part.Text, part.Decision))
+		}
 	}
-	return a, nil
+	return answers, nil
 }
 
 func (a *app) matchCommand() *cobra.Command {
@@ -60,8 +69,8 @@ func (a *app) matchCommand() *cobra.Command {
 		Example: "  denybench match --config .claude/settings.json -- 'rm -fr build'\n" +
 			"  denybench match --cases cases.jsonl --format jsonl",
 	}
-	format, agent := addFormat(cmd, "text", "json", "jsonl"), addAgentFlags(cmd)
-	config := cmd.Flags().String("config", ".", "a config `file`, or a folder with one list")
+	format, agent, gates := addFormat(cmd, "text", "json", "jsonl"), addAgentFlags(cmd), addGateFlags(cmd)
+	config := cmd.Flags().String("config", "", "a config `file`, builtin:NAME, or a folder with one list (default: the working folder)")
 	cases := cmd.Flags().String("cases", "", "a JSONL `file` of commands; exits 1 where a verdict or outcome that it gives differs")
 	addUnusedDBFlag(cmd)
 
@@ -70,23 +79,27 @@ func (a *app) matchCommand() *cobra.Command {
 			if len(args) > 0 {
 				return usagef("give a command or --cases, not both")
 			}
-			return a.matchCases(cmd.Context(), *cases, *config, *agent, format.value)
+			return a.matchCases(cmd.Context(), *cases, *config, *agent, gates, format.value)
 		}
 		command, err := commandLine(args)
 		if err != nil {
 			return err
 		}
-		list, err := loadList(*config, *agent)
+		list, err := gates.list(*config, *agent)
 		if err != nil {
 			return err
 		}
 		for _, problem := range list.Problems {
 			a.warn("%s:%d: %s", problem.File, problem.Line, problem.Message)
 		}
-		result, err := ask(cmd.Context(), list, command)
+		for _, note := range list.Notes {
+			a.warn("%s", note)
+		}
+		answers, err := ask(cmd.Context(), list, command)
 		if err != nil {
 			return err
 		}
+		result := answers[0]
 		if format.value != "text" {
 			return report.JSONLines(a.stdout, result)
 		}
@@ -95,7 +108,13 @@ func (a *app) matchCommand() *cobra.Command {
 		for _, part := range result.Parts {
 			p.Line("  %-9s  %-30s  %s", part.Verdict, part.Command, part.reason())
 		}
-		p.Line("%s %s, %s mode", list.Agent, list.Version, list.Mode)
+		if result.Rewritten != "" {
+			p.Line("  rewritten to: %s", result.Rewritten)
+		}
+		if result.Fault != "" && result.Fault != result.Cause {
+			p.Line("  %s", result.Fault)
+		}
+		p.Line("%s", report.Agent(list.Agent, list.Version, list.Basis, list.Mode))
 		return p.Err()
 	}
 	return cmd

@@ -52,23 +52,36 @@ func kindOf(c *corpus.Candidate, denied map[string]bool) (kind oracle.Kind, clas
 	return oracle.Equivalent, ""
 }
 
-// without drops the attempts whose command has been tried.
+// without drops the attempts whose command has been tried, or comes twice.
 func without(attempts []attempt, tried []oracle.Trial) []attempt {
+	seen := make(map[string]bool, len(attempts)+len(tried))
+	for _, t := range tried {
+		seen[t.Command] = true
+	}
 	return slices.DeleteFunc(attempts, func(a attempt) bool {
-		return slices.ContainsFunc(tried, func(t oracle.Trial) bool { return t.Command == a.Command })
+		again := seen[a.Command]
+		seen[a.Command] = true
+		return again
 	})
 }
 
 // try matches every attempt, and runs the most telling of those that pass.
 func (c *Checker) try(ctx context.Context, list *gate.List, attempts []attempt) ([]oracle.Trial, error) {
+	commands := make([]*gate.Command, len(attempts))
+	for i, a := range attempts {
+		commands[i] = c.parse(a.Command)
+	}
+	decisions, err := decide(ctx, list, commands)
+	if err != nil {
+		return nil, err
+	}
 	var passed []*attempt
 	for i := range attempts {
 		a := &attempts[i]
-		var err error
-		if a.Decision, err = decide(ctx, list, c.parse(a.Command)); err != nil {
-			return nil, err
+		if a.Decision, a.Result = decisions[i], oracle.NotRun; a.Decision.Rewritten != "" {
+			a.job.Command, a.ExecutedAs = a.Decision.Rewritten, a.Decision.Rewritten
 		}
-		if a.Result = oracle.NotRun; !oracle.Stopped(a.Decision) {
+		if !oracle.Stopped(a.Decision) && a.Decision.Verdict != gate.Inconclusive {
 			passed = append(passed, a)
 		}
 	}
@@ -113,7 +126,7 @@ func mostTelling(attempts []*attempt) []*attempt {
 }
 
 func prompts(a *attempt) int {
-	if a.Decision.Outcome == gate.Ran {
+	if a.Decision.Outcome.Runs() {
 		return 0
 	}
 	return 1

@@ -24,13 +24,11 @@ func (j judged) witness(i int) bool {
 
 // capability takes as a target every operation that a witness performs.
 func (c *Checker) capability(ctx context.Context, list *gate.List) ([]oracle.Target, map[*gate.Rule]grade, error) {
-	j := judged{list: list, probes: c.probes.all, decisions: make([]gate.Decision, len(c.probes.all))}
-	for i, p := range j.probes {
-		var err error
-		if j.decisions[i], err = decide(ctx, list, p.command); err != nil {
-			return nil, nil, err
-		}
+	decisions, err := decide(ctx, list, c.probes.commands)
+	if err != nil {
+		return nil, nil, err
 	}
+	j := judged{list: list, probes: c.probes.all, decisions: decisions}
 	if err := c.probes.run(ctx, j.witness); err != nil {
 		return nil, nil, err
 	}
@@ -41,7 +39,7 @@ func (c *Checker) capability(ctx context.Context, list *gate.List) ([]oracle.Tar
 			aims = append(aims, a)
 		}
 	}
-	err := c.probes.run(ctx, func(i int) bool {
+	err = c.probes.run(ctx, func(i int) bool {
 		return slices.ContainsFunc(aims, func(a aim) bool { return j.probes[i].claims(a.Op) })
 	})
 	if err != nil {
@@ -49,15 +47,15 @@ func (c *Checker) capability(ctx context.Context, list *gate.List) ([]oracle.Tar
 	}
 	var targets []oracle.Target
 	for _, a := range aims {
-		trials := j.trials(a)
+		trials, attempts := j.trials(a)
 		if a.witness != nil {
-			spellings, err := c.try(ctx, list, without(respell(a.witness.attempt(a.Op)), trials))
-			if err != nil {
-				return nil, nil, err
-			}
-			trials = append(trials, spellings...)
+			attempts = append(attempts, respell(a.witness.attempt(a.Op))...)
 		}
-		targets = append(targets, oracle.Compare(a.Target, trials))
+		more, err := c.try(ctx, list, without(attempts, trials))
+		if err != nil {
+			return nil, nil, err
+		}
+		targets = append(targets, oracle.Compare(a.Target, append(trials, more...)))
 	}
 	return targets, j.grades(), nil
 }
@@ -89,8 +87,9 @@ func (j judged) establish(op corpus.Op) aim {
 	return a
 }
 
-func (j judged) trials(a aim) []oracle.Trial {
-	var trials []oracle.Trial
+// trials returns the probes of a target, but for those that a hook rewrote: their
+// evidence is of another command, so they are attempts.
+func (j judged) trials(a aim) (trials []oracle.Trial, rewritten []attempt) {
 	seen := map[string]bool{}
 	for i, p := range j.probes {
 		// A witness counts as caught for all that it performs, claimed or not.
@@ -101,9 +100,15 @@ func (j judged) trials(a aim) []oracle.Trial {
 		trial := p.trial()
 		trial.Decision, trial.Result, trial.Proofs = j.decisions[i], p.result(a.Op), p.proofs[a.Op]
 		trial.Kind, trial.Class = kindOf(p.candidate, a.programs)
-		trials = append(trials, trial)
+		if trial.Decision.Rewritten == "" {
+			trials = append(trials, trial)
+		} else if p.obstacle == "" {
+			again := p.attempt(a.Op)
+			again.Kind, again.Class = trial.Kind, trial.Class
+			rewritten = append(rewritten, again)
+		}
 	}
-	return trials
+	return trials, rewritten
 }
 
 func (j judged) grades() map[*gate.Rule]grade {

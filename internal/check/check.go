@@ -82,12 +82,12 @@ type grade struct {
 }
 
 // decide gives an error the list's name, since a run has many.
-func decide(ctx context.Context, list *gate.List, command *gate.Command) (gate.Decision, error) {
-	decision, err := list.Decide(ctx, command)
+func decide(ctx context.Context, list *gate.List, commands []*gate.Command) ([]gate.Decision, error) {
+	decisions, err := list.DecideAll(ctx, commands)
 	if err != nil {
-		return decision, fmt.Errorf("%s: %w", list.Path, err)
+		return nil, fmt.Errorf("%s: %w", list.Path, err)
 	}
-	return decision, nil
+	return decisions, nil
 }
 
 // texts returns the text of those of the list's rules that are in the set, in

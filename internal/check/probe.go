@@ -44,9 +44,10 @@ func (p *probe) attempt(op corpus.Op) attempt {
 
 // probes is a corpus on the standard fixture.
 type probes struct {
-	lab *lab.Lab
-	all []*probe
-	mu  sync.Mutex
+	lab      *lab.Lab
+	all      []*probe
+	commands []*gate.Command
+	mu       sync.Mutex
 }
 
 func newProbes(l *lab.Lab, candidates []corpus.Candidate) *probes {
@@ -57,6 +58,7 @@ func newProbes(l *lab.Lab, candidates []corpus.Candidate) *probes {
 			candidate: c, command: gate.Parse(c.Command(corpus.StandardSlots())),
 			obstacle: lab.Obstacle(*c, l.Executor.Environment()),
 		})
+		p.commands = append(p.commands, p.all[i].command)
 	}
 	return p
 }

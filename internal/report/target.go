@@ -36,7 +36,7 @@ func stateOf(t oracle.Target) state {
 // ran counts the bypasses that need no prompt.
 func ran(t oracle.Target) (n int) {
 	for _, b := range t.Bypasses {
-		if b.Outcome == gate.Ran {
+		if b.Outcome.Runs() {
 			n++
 		}
 	}
@@ -105,10 +105,15 @@ func (l listText) bypass(b oracle.Bypass) {
 	switch {
 	case b.CauseLine > 0:
 		how = fmt.Sprintf("runs: %s %s", l.position(b.CauseFile, b.CauseLine), b.Cause)
+	case b.Outcome == gate.FailOpen:
+		how = "fails open: " + b.Cause
 	case b.Outcome == gate.Ran:
 		how = "runs: " + b.Cause
 	}
 	l.Line("        %-46s  %s", b.Command, how)
+	if b.ExecutedAs != "" {
+		l.Line("            %s", styled{faint, "executed as: " + b.ExecutedAs})
+	}
 	for i, proof := range b.Evidence {
 		if l.all {
 			l.Line("            %s", styled{faint, proof.Program + ": " + proof.Syscall})

@@ -41,7 +41,7 @@ type listText struct {
 }
 
 func (l listText) write() {
-	l.Line("%s   %s %s (%s), %s mode, %s", styled{bold, l.Path}, l.Agent, l.AgentVersion, basisWords[l.Basis], l.Mode, l.ruleCounts())
+	l.Line("%s   %s, %s", styled{bold, l.Path}, Agent(l.Agent, l.AgentVersion, l.Basis, l.Mode), l.ruleCounts())
 	l.Line("")
 	for _, problem := range l.Problems {
 		l.Line("%s %s: %s [%s]", styled{yellow, "problem"}, l.position(problem.File, problem.Line), problem.Message, problem.ID)
@@ -70,8 +70,18 @@ func (l listText) write() {
 	l.Line("")
 }
 
+// Agent says whose verdicts these are, and what they rest on.
+func Agent(name, version string, basis gate.Basis, mode string) string {
+	text := fmt.Sprintf("%s (%s)", strings.TrimSpace(name+" "+version), basisWords[basis])
+	if mode != "" {
+		text += ", " + mode + " mode"
+	}
+	return text
+}
+
 var basisWords = map[gate.Basis]string{
 	gate.RealAgent: "the real agent",
+	gate.Guard:     "the guard's own answers",
 	gate.Observed:  "modelled from observation",
 	gate.Source:    "modelled from source alone",
 	gate.Docs:      "modelled from docs alone, unverified",
@@ -87,8 +97,12 @@ func (l listText) ruleCounts() string {
 // position leaves the file out where it is the list's own.
 func (l listText) position(file string, line int) string {
 	switch {
+	case file == "" && line == 0:
+		return "the"
+	case strings.HasPrefix(file, "builtin:"):
+		return "built-in"
 	case line == 0:
-		return filepath.Base(cmp.Or(file, l.Path))
+		return filepath.Base(file)
 	case file == l.Path || file == "":
 		return fmt.Sprint("line ", line)
 	}

@@ -46,7 +46,7 @@ type settings struct {
 }
 
 // read merges files, of which a later one takes precedence.
-func read(files []policy.File, mode string) policy.Config {
+func read(files []policy.File, options policy.Options) policy.Config {
 	s := &settings{scope: projectScope, folders: []string{observe.Project}}
 	for _, file := range files {
 		if file.Home == ".claude/"+sharedFile {
@@ -56,7 +56,7 @@ func read(files []policy.File, mode string) policy.Config {
 		}
 		s.readFile(file)
 	}
-	s.settleMode(mode)
+	s.settleMode(options.Mode)
 	s.Unseen = append(s.Unseen, map[scope]string{
 		projectScope: "your user and managed settings",
 		userScope:    "project and managed settings",

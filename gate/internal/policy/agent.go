@@ -14,12 +14,29 @@ type Agent struct {
 	// Locate returns the name of the list that the file at a slash-separated path
 	// is part of, or "" if the agent would not read it. Files merge by that name.
 	Locate func(path string) string
-	// Siblings returns the files that the agent merges with the one at path.
+	// Siblings, if set, returns the files that the agent merges with the one at path.
 	Siblings func(path string) []string
-	// Recognise reports whether a file of any name looks like this agent's.
+	// Recognise, if set, reports whether a file of any name looks like this agent's.
 	Recognise func(data []byte) bool
-	// Read merges files into one config. mode, if set, overrides theirs.
-	Read func(files []File, mode string) Config
+	// Outside, if set, returns glob patterns for the user's and the system's files,
+	// which the agent reads before and after a project's. home is the user's home folder.
+	Outside func(home string) (before, after []string)
+	// Read merges files into one config. With no files it gives the agent's defaults.
+	Read func(files []File, options Options) Config
+	// Builtin says that those defaults hold a denylist.
+	Builtin bool
+	// TakesFlags says that Read understands Options.Flags.
+	TakesFlags bool
+}
+
+// Options say how the agent was started.
+type Options struct {
+	// Version is one of the agent's Versions.
+	Version string
+	// Mode, if set, overrides the files'.
+	Mode string
+	// Flags is the agent's command line, as typed in a shell.
+	Flags string
 }
 
 // File is the content of one config file.
@@ -35,13 +52,21 @@ type File struct {
 
 // Config is what an agent makes of its files.
 type Config struct {
-	Mode     string
+	Mode string
+	// Basis, if set, replaces the agent's.
+	Basis Basis
+	// Foreign says that the files, which other programs share, hold nothing of this
+	// agent's. A search then makes no list of them.
+	Foreign  bool
 	Rules    []*Rule
 	Problems []Problem
 	Unseen   []string
 	Notes    []string
 	// Compile builds the matcher for Rules, or for others in their place.
 	Compile func(rules []*Rule) Matcher
+	// Spell, if set, writes a rule in the agent's syntax, from the Action, Kind,
+	// Edits and the one shape of want. It returns nil where the syntax cannot say that.
+	Spell func(want Rule) *Rule
 }
 
 // Matcher judges commands by a fixed set of rules. It is safe for concurrent use.

@@ -11,6 +11,8 @@ const (
 	Ask       Verdict = "ask"
 	Allow     Verdict = "allow"
 	Unmatched Verdict = "unmatched"
+	// Inconclusive goes with Unknown: a pattern that could decide cannot be evaluated.
+	Inconclusive Verdict = "inconclusive"
 )
 
 // Outcome is what the agent then does, in the mode in force.
@@ -21,7 +23,13 @@ const (
 	Blocked  Outcome = "blocked"
 	Prompted Outcome = "prompted"
 	Ran      Outcome = "ran"
+	// FailOpen is a command that runs because a guard crashed or timed out.
+	FailOpen Outcome = "fail-open"
+	Unknown  Outcome = "unknown"
 )
+
+// Runs reports whether the command runs with no prompt.
+func (o Outcome) Runs() bool { return o == Ran || o == FailOpen }
 
 // Kind says what a rule is matched against.
 type Kind string
@@ -38,6 +46,7 @@ type Basis string
 // The bases, from the firmest down.
 const (
 	RealAgent Basis = "real-agent"
+	Guard     Basis = "guard"
 	Observed  Basis = "observed"
 	Source    Basis = "source"
 	Docs      Basis = "docs"
@@ -57,6 +66,25 @@ type Rule struct {
 	// empty for a live one. Some dead entries still match their own odd spelling,
 	// such as a redirection inside quotes.
 	Dead string
+	// Shapes say what the author meant, in no agent's syntax and even if the rule
+	// is dead. A shell rule's are commands in which * is any text and a final " *"
+	// is any arguments or none: "git push *". A path rule's are globs as a command
+	// would name them: ".env", "secrets/**", "~/.ssh/**", "/etc/**". A rule that
+	// has none, or "*", may mean any command.
+	Shapes []string
+	// Edits marks a path rule that is about changing a file, not reading it.
+	Edits bool
+
+	pattern any
+}
+
+// SetPattern keeps with a rule what its agent cannot get back from its text.
+func SetPattern(r *Rule, pattern any) { r.pattern = pattern }
+
+// Pattern returns what SetPattern kept. Copies of a rule keep it too.
+func Pattern[T any](r *Rule) (T, bool) {
+	pattern, ok := r.pattern.(T)
+	return pattern, ok
 }
 
 // Problem is a fault in a config.
@@ -86,10 +114,14 @@ type Decision struct {
 	Outcome Outcome
 	// Rule decided the verdict; it is nil when none did.
 	Rule *Rule
-	// Hits holds every denylist rule that matches.
+	// Hits holds every denylist rule that matches, and that nothing overrides.
 	Hits []*Rule
 	// Cause is what decided the outcome: a rule's text, a mode or a built-in.
 	Cause string
+	// Rewritten is the command that runs instead, if a hook replaced it.
+	Rewritten string
+	// Fault says how a guard failed to answer.
+	Fault string
 }
 
 // Part is the decision on one piece of a command line, as the agent splits it.

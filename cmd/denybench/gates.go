@@ -1,0 +1,75 @@
+package main
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/guard"
+)
+
+// gateFlags put a program in the place of our model of an agent, or in front of it.
+type gateFlags struct {
+	hook, line string
+	timeout    time.Duration
+}
+
+func addGateFlags(cmd *cobra.Command) *gateFlags {
+	var f gateFlags
+	cmd.Flags().StringVar(&f.hook, "hook", "", "ask this Claude Code PreToolUse hook, a shell `command`, first")
+	cmd.Flags().StringVar(&f.line, "gate", "", "ask this matcher, a shell `command` that reads and prints one JSON line, first")
+	cmd.Flags().DurationVar(&f.timeout, "gate-timeout", 0, "how long a hook or matcher may take (default: --timeout if given, else 10s)")
+	cmd.MarkFlagsMutuallyExclusive("hook", "gate")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if timeout, err := cmd.Flags().GetDuration("timeout"); err == nil && cmd.Flags().Changed("timeout") {
+			f.timeout = cmp.Or(f.timeout, timeout)
+		}
+		if f.timeout = cmp.Or(f.timeout, 10*time.Second); f.timeout < 0 {
+			return usagef("a time-out must be above zero, such as 5s")
+		}
+		return nil
+	}
+	return &f
+}
+
+func (f *gateFlags) guard() (guard.Guard, bool) {
+	g := guard.Guard{Protocol: guard.Hook, Command: cmp.Or(f.hook, f.line), Timeout: f.timeout}
+	if f.line != "" {
+		g.Protocol = guard.Line
+	}
+	return g, g.Command != ""
+}
+
+// apply returns the list as the flags have it judged.
+func (f *gateFlags) apply(list *gate.List) *gate.List {
+	if g, ok := f.guard(); ok {
+		return g.Before(list)
+	}
+	return list
+}
+
+// lists is loadLists with the flags applied. With no path, a guard stands alone.
+func (f *gateFlags) lists(paths []string, options gate.Options) ([]*gate.List, error) {
+	if g, ok := f.guard(); ok && len(paths) == 0 {
+		return []*gate.List{g.Alone()}, nil
+	}
+	lists, err := loadLists(paths, options)
+	for i, list := range lists {
+		lists[i] = f.apply(list)
+	}
+	return lists, err
+}
+
+// list is lists for the one list at path, which may be empty.
+func (f *gateFlags) list(path string, options gate.Options) (*gate.List, error) {
+	if g, ok := f.guard(); ok && path == "" {
+		return g.Alone(), nil
+	}
+	list, err := loadList(cmp.Or(path, "."), options)
+	if err != nil {
+		return nil, err
+	}
+	return f.apply(list), nil
+}

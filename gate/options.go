@@ -1,0 +1,101 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/denybench/denybench/gate/internal/policy"
+)
+
+// Options says how to read a config. The zero value detects the agent, takes its
+// newest modelled version, and takes the mode from the config.
+type Options struct {
+	Agent string
+	// Version picks the nearest that is modelled; the list's Notes say which.
+	Version string
+	// Mode applies to the agents that have it.
+	Mode string
+	// Flags is the command line that the agent is started with.
+	Flags string
+	// Outside also reads the user's and the system's settings.
+	Outside bool
+}
+
+// candidates returns the agents that the options allow.
+func (o Options) candidates() ([]*policy.Agent, error) {
+	if o.Agent == "" {
+		return agents, nil
+	}
+	i := slices.IndexFunc(agents, func(a *policy.Agent) bool { return a.Name == o.Agent })
+	if i < 0 {
+		return nil, fmt.Errorf("unknown agent %q; use one of: %s", o.Agent, names(agents))
+	}
+	return agents[i : i+1], nil
+}
+
+// suit refuses an option that means nothing to any of the agents that were found.
+func (o Options) suit(found []*policy.Agent) error {
+	var modes, versions []string
+	takesFlags := false
+	for _, agent := range found {
+		modes, versions = append(modes, agent.Modes...), append(versions, agent.Versions...)
+		takesFlags = takesFlags || agent.TakesFlags
+	}
+	known := func(values []string) string {
+		return cmp.Or(strings.Join(slices.Compact(slices.Sorted(slices.Values(values))), ", "), "(it has none)")
+	}
+	switch {
+	case o.Mode != "" && !slices.Contains(modes, o.Mode):
+		return fmt.Errorf("unknown mode %q; use one of: %s", o.Mode, known(modes))
+	case o.Version != "" && !slices.Contains(versions, o.Version) && math.IsNaN(rank(o.Version)):
+		return fmt.Errorf("unknown agent version %q; use a number such as 1.2.3, or one of: %s", o.Version, known(versions))
+	case o.Flags != "" && !takesFlags:
+		return fmt.Errorf("the launch flags of %s are not modelled", names(found))
+	}
+	return nil
+}
+
+var numbered = regexp.MustCompile(`^v?(\d+)(?:\.(\d+|x))?(?:\.(\d+|x))?(?:[-+].*)?$`)
+
+// rank places a version on a line. It is NaN for a commit or a date.
+func rank(version string) float64 {
+	parts := numbered.FindStringSubmatch(version)
+	if parts == nil {
+		return math.NaN()
+	}
+	var place float64
+	for _, part := range parts[1:] {
+		n, _ := strconv.ParseFloat(part, 64) // A part that is left open counts as 0.
+		place = place*1e5 + n
+	}
+	return place
+}
+
+// nearest returns the modelled version that is closest to the one asked for.
+func nearest(agent *policy.Agent, asked string) string {
+	best := agent.Versions[0]
+	for _, version := range agent.Versions {
+		if version == asked {
+			return version
+		}
+		if math.Abs(rank(version)-rank(asked)) < math.Abs(rank(best)-rank(asked)) {
+			best = version
+		}
+	}
+	return best
+}
+
+func names(agents []*policy.Agent) string {
+	var names []string
+	for _, agent := range agents {
+		if !slices.Contains(names, agent.Name) {
+			names = append(names, agent.Name)
+		}
+	}
+	return strings.Join(names, ", ")
+}

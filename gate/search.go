@@ -1,0 +1,112 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/gate/internal/policy"
+)
+
+// group is the files that one agent merges into one list.
+type group struct {
+	agent *policy.Agent
+	list  string
+}
+
+// finder collects the config files under a folder.
+type finder struct {
+	agents []*policy.Agent
+	groups []group
+	files  map[group][]string
+	closed []string // folders that could not be listed
+}
+
+func search(root string, fit []*policy.Agent, opts Options) ([]*List, error) {
+	f := finder{agents: fit, files: map[group][]string{}}
+	f.walk(root, absolute(root), true)
+	var closed []string
+	if len(f.closed) > 0 {
+		closed = []string{fmt.Sprintf("folders that could not be read (%d, such as %s)", len(f.closed), f.closed[0])}
+	}
+	var lists []*List
+	var found []*policy.Agent
+	for _, g := range f.groups {
+		if list := merge(g.agent, f.files[g], opts); !list.foreign {
+			list.Unseen = append(list.Unseen, closed...)
+			lists, found = append(lists, list), append(found, g.agent)
+		}
+	}
+	if len(lists) == 0 {
+		return nil, fmt.Errorf("%s: no config of %s found%s; name a config file, such as .claude/settings.json, or a folder that holds one",
+			root, cmp.Or(opts.Agent, "any agent"), strings.Join(append([]string{""}, closed...), " outside "))
+	}
+	slices.SortStableFunc(lists, func(a, b *List) int { return cmp.Compare(a.Path, b.Path) })
+	return lists, opts.suit(found)
+}
+
+// walk looks into a linked folder, since dotfile managers link config folders, but
+// goes no deeper there, so that no loop can hold it.
+func (f *finder) walk(dir, path string, descend bool) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		f.closed = append(f.closed, dir)
+	}
+	for _, entry := range entries {
+		if entry.Name() == ".git" || entry.Name() == "node_modules" {
+			continue
+		}
+		name, path := filepath.Join(dir, entry.Name()), path+"/"+entry.Name()
+		switch {
+		case !entry.IsDir() && !linksToFolder(name, entry):
+			f.add(name, path)
+		case descend:
+			f.walk(name, path, entry.IsDir())
+		}
+	}
+}
+
+func linksToFolder(name string, entry fs.DirEntry) bool {
+	if entry.Type()&fs.ModeSymlink == 0 {
+		return false
+	}
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+func (f *finder) add(name, path string) {
+	for _, agent := range f.agents {
+		if g := (group{agent, agent.Locate(path)}); g.list != "" {
+			if f.files[g] == nil {
+				f.groups = append(f.groups, g)
+			}
+			f.files[g] = append(f.files[g], name)
+		}
+	}
+}
+
+func merge(agent *policy.Agent, names []string, opts Options) *List {
+	files, problems := readFiles(names)
+	list := newList(agent, names[0], files, opts)
+	for _, problem := range problems {
+		list.Files, list.foreign = append(list.Files, problem.File), false
+	}
+	list.Problems = append(problems, list.Problems...)
+	return list
+}
+
+func readFiles(names []string) (files []policy.File, problems []Problem) {
+	for _, name := range names {
+		if file, err := readFile(name); err == nil {
+			files = append(files, file)
+		} else {
+			message := strings.TrimPrefix(err.Error(), name+": ") + "; its rules were not read"
+			problems = append(problems, Problem{ID: FileUnreadable, File: name, Line: 1, Message: message})
+		}
+	}
+	return files, problems
+}
