@@ -1,0 +1,94 @@
+// Package regex evaluates the regular expressions of agents written in
+// JavaScript and in Rust.
+package regex
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/dlclark/regexp2"
+)
+
+const (
+	// matchTime bounds one search by the backtracking engine.
+	matchTime = 250 * time.Millisecond
+	// maxTimeouts is how often a pattern may use that up before it is given up,
+	// so that one hostile rule cannot cost that time for every command.
+	maxTimeouts = 8
+)
+
+// Regex is a compiled pattern. It is safe for concurrent use.
+type Regex struct {
+	linear       *regexp.Regexp
+	backtracking *regexp2.Regexp
+	timeouts     atomic.Int32
+}
+
+// JS compiles a JavaScript pattern, which may look around and refer back.
+func JS(pattern, flags string) (*Regex, error) {
+	options := regexp2.RegexOptions(regexp2.ECMAScript)
+	for flag, option := range map[string]regexp2.RegexOptions{"i": regexp2.IgnoreCase, "m": regexp2.Multiline, "u": regexp2.Unicode} {
+		if strings.Contains(flags, flag) {
+			options |= option
+		}
+	}
+	// The engine ignores its own single-line option in this dialect.
+	if strings.Contains(flags, "s") {
+		pattern = dots.ReplaceAllStringFunc(pattern, func(token string) string {
+			if token == "." {
+				return `[\s\S]`
+			}
+			return token
+		})
+	}
+	if strings.Contains(flags, "y") {
+		pattern = "^(?:" + pattern + ")"
+	}
+	if bad := notJS.FindString(escapesAndClasses.ReplaceAllString(pattern, "x")); bad != "" {
+		return nil, errors.New("JavaScript has no group that starts " + bad)
+	}
+	re, err := regexp2.Compile(pattern, options)
+	if err != nil {
+		return nil, err
+	}
+	re.MatchTimeout = matchTime
+	return &Regex{backtracking: re}, nil
+}
+
+var (
+	escapesAndClasses = regexp.MustCompile(`(?s)\\.|\[(?:\\.|[^\]\\])*\]`)
+	dots              = regexp.MustCompile(escapesAndClasses.String() + `|\.`)
+	// notJS finds what the engine takes and JavaScript does not, such as (?i).
+	notJS = regexp.MustCompile(`\(\?(?:[a-zA-Z-]+\)|[>#'(])`)
+)
+
+// Rust compiles a pattern of Rust's regex crate. Go's syntax is nearly the same;
+// its \b, \s and \w know ASCII alone.
+func Rust(pattern string, fold bool) (*Regex, error) {
+	if fold {
+		pattern = "(?i)" + pattern
+	}
+	re, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, err
+	}
+	return &Regex{linear: re}, nil
+}
+
+// Match searches text. known is false if the search ran out of time.
+func (r *Regex) Match(text string) (matched, known bool) {
+	if r.linear != nil {
+		return r.linear.MatchString(text), true
+	}
+	if r.timeouts.Load() >= maxTimeouts {
+		return false, false
+	}
+	matched, err := r.backtracking.MatchString(text)
+	if err != nil {
+		r.timeouts.Add(1)
+	}
+	return matched, err == nil
+}
