@@ -76,6 +76,9 @@ type Step struct {
 	Within Feature
 	// Optional marks a step that follows ||.
 	Optional bool
+	// Start and End place the step in the line, with its redirections and the bodies
+	// of its here-documents. Both are 0 in a line that does not parse.
+	Start, End int
 }
 
 // Assign is NAME=value.

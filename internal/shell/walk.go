@@ -118,9 +118,22 @@ func (w *walker) stmt(stmt *syntax.Stmt, s scope) {
 		step.Source = w.leading(stmt)
 	}
 	if step.Text != "" || len(step.Redirects) > 0 {
+		step.Start, step.End = w.extent(stmt)
 		w.line.Steps = append(w.line.Steps, step)
 		w.starts = append(w.starts, w.span(stmt).start)
 	}
+}
+
+// extent places a statement without the ! before it and the ; or & after it.
+func (w *walker) extent(stmt *syntax.Stmt) (start, end int) {
+	at := span{start: len(w.text)}
+	if stmt.Cmd != nil {
+		at = w.span(stmt.Cmd)
+	}
+	for _, redirect := range stmt.Redirs {
+		at = span{min(at.start, w.span(redirect).start), max(at.end, w.span(redirect).end)}
+	}
+	return at.start, at.end
 }
 
 // leading returns a simple command without its trailing redirections.
