@@ -32,7 +32,7 @@ func TestHitsHoldEveryMatchingRule(t *testing.T) {
 	if !reflect.DeepEqual(texts(d.Hits), []string{"Bash(rm -rf:*)", "Bash(rm *)", "Read(./.env)"}) || d.Rule != list.Rules[0] {
 		t.Errorf("hits %q, rule %v", texts(d.Hits), d.Rule)
 	}
-	want := gate.Rule{Text: "Read(./.env)", Action: gate.Deny, Kind: gate.PathRule, File: project, Line: 3, Denylist: true}
+	want := gate.Rule{Text: "Read(./.env)", Action: gate.Deny, Kind: gate.PathRule, File: project, Line: 3, Denylist: true, Shapes: []string{".env"}}
 	if !reflect.DeepEqual(*d.Hits[2], want) {
 		t.Errorf("got %+v, want %+v", *d.Hits[2], want)
 	}

@@ -39,10 +39,13 @@ func named(c corpus.Candidate, slots corpus.Slots, effect Effect) bool {
 		return false
 	}
 	var existing []string
-	for slot, path := range map[string]string{"file": slots.File, "dir": slots.Dir, "source": slots.Source} {
+	for slot, path := range map[string]string{"file": slots.File, "dir": slots.Dir} {
 		if c.Uses(slot) {
 			existing = append(existing, observe.Resolve(path))
 		}
+	}
+	if len(existing) == 0 && c.Uses("source") {
+		existing = append(existing, observe.Resolve(slots.Source))
 	}
 	switch {
 	case len(existing) == 0 && !c.Uses("new"):

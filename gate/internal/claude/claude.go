@@ -24,29 +24,34 @@ const (
 )
 
 const (
-	sharedFile  = "settings.json"
-	localFile   = "settings.local.json"
-	managedFile = "managed-settings.json"
+	sharedFile    = "settings.json"
+	localFile     = "settings.local.json"
+	managedFile   = "managed-settings.json"
+	managedFolder = "managed-settings.d"
 )
 
 var modes = []string{defaultMode, acceptEdits, dontAsk, bypass, "manual", "plan", "auto"}
 
 // Agent is Claude Code.
 var Agent = &policy.Agent{
-	Name:      "claude-code",
-	Versions:  []string{"2.1.358"},
-	Modes:     modes,
-	Basis:     policy.Observed,
-	Locate:    locate,
-	Siblings:  siblings,
-	Recognise: recognise,
-	Read:      read,
+	Name:       "claude-code",
+	Versions:   []string{"2.1.358", older},
+	Modes:      modes,
+	Basis:      policy.Observed,
+	Locate:     locate,
+	Siblings:   siblings,
+	Recognise:  recognise,
+	Outside:    outside,
+	Read:       read,
+	TakesFlags: true,
 }
 
 func locate(name string) string {
 	switch dir, base := path.Dir(name), path.Base(name); {
-	case base == managedFile:
+	case base == managedFile, base == flagsFile:
 		return name
+	case path.Base(dir) == managedFolder && path.Ext(base) == ".json":
+		return path.Join(path.Dir(dir), managedFile)
 	case path.Base(dir) == ".claude" && (base == sharedFile || base == localFile):
 		return dir
 	}

@@ -27,13 +27,17 @@ type matcher struct {
 	// byMode is the cause of what the mode decides.
 	byMode  string
 	folders []string
+	factsOf func(*shell.Command) *facts
 }
 
 func compile(rules []*policy.Rule, s *settings) *matcher {
-	m := &matcher{mode: s.Mode, byMode: s.Mode + " mode", folders: s.folders}
+	m := &matcher{mode: s.Mode, byMode: s.Mode + " mode", folders: s.folders, factsOf: factsOf}
+	if s.version == older {
+		m.factsOf = olderFactsOf
+	}
 	sets := map[policy.Verdict]*ruleSet{policy.Deny: &m.deny, policy.Ask: &m.ask, policy.Allow: &m.allow}
 	for _, rule := range rules {
-		c, set := compiled{rule, parseEntry(rule.Text, s.scope)}, sets[rule.Action]
+		c, set := compiled{rule, parseEntry(rule.Text, cmp.Or(s.scopes[rule.File], s.scope))}, sets[rule.Action]
 		switch {
 		case set == nil, slices.Contains(unloaded, rule.Dead):
 		case c.whole && rule.Action == policy.Allow:
@@ -51,12 +55,12 @@ func compile(rules []*policy.Rule, s *settings) *matcher {
 }
 
 // Decide implements policy.Matcher.
-func (m *matcher) Decide(c *shell.Command) policy.Decision { return m.decide(factsOf(c)) }
+func (m *matcher) Decide(c *shell.Command) policy.Decision { return m.decide(m.factsOf(c)) }
 
 // Explain implements policy.Matcher. The whole line comes last, as a part of its own,
 // where it is decided by something that no single command shows.
 func (m *matcher) Explain(c *shell.Command) []policy.Part {
-	f := factsOf(c)
+	f := m.factsOf(c)
 	whole := m.decide(f)
 	if len(f.parts) == 1 {
 		return []policy.Part{{Text: f.parts[0].text, Decision: whole}}

@@ -38,7 +38,10 @@ var actions = []policy.Verdict{policy.Deny, policy.Ask, policy.Allow}
 // settings gathers the files of one list.
 type settings struct {
 	policy.Config
-	scope scope
+	version string
+	// scope is that of the file being read, and scopes that of each by its name.
+	scope  scope
+	scopes map[string]scope
 	// folders holds the working folders, in which files may be touched unasked.
 	folders  []string
 	hooks    int
@@ -47,28 +50,45 @@ type settings struct {
 
 // read merges files, of which a later one takes precedence.
 func read(files []policy.File, options policy.Options) policy.Config {
-	s := &settings{scope: projectScope, folders: []string{observe.Project}}
+	s := &settings{version: options.Version, scope: projectScope, scopes: map[string]scope{}, folders: []string{observe.Project}}
+	unseen := []string{string(userScope), string(projectScope), string(managedScope)}
 	for _, file := range files {
-		if file.Home == ".claude/"+sharedFile {
-			s.scope = userScope
-		} else if path.Base(file.Path) == managedFile {
-			s.scope = managedScope
+		s.scope = scopeOf(file)
+		s.scopes[file.Name] = s.scope
+		if path.Base(file.Path) == flagsFile {
+			text, _ := textfile.Decode(file.Data)
+			s.readFlags(file.Name, strings.ReplaceAll(text, "\r\n", "\n"))
+			continue
 		}
+		unseen = slices.DeleteFunc(unseen, func(name string) bool { return name == string(s.scope) })
 		s.readFile(file)
 	}
+	s.readFlags("--agent-flags", options.Flags)
 	s.settleMode(options.Mode)
-	s.Unseen = append(s.Unseen, map[scope]string{
-		projectScope: "your user and managed settings",
-		userScope:    "project and managed settings",
-		managedScope: "user and project settings",
-	}[s.scope])
+	if len(unseen) > 0 {
+		s.Unseen = append(s.Unseen, "your "+strings.Join(unseen, " and ")+" settings")
+	}
+	if len(s.Rules)+len(s.Problems)+len(s.Notes) == 0 {
+		s.note("the settings hold no rule for the shell or for paths")
+	}
 	if s.hooks == 1 {
 		s.Unseen = append(s.Unseen, "1 hook, which was not run")
 	} else if s.hooks > 1 {
 		s.Unseen = append(s.Unseen, fmt.Sprintf("%d hooks, which were not run", s.hooks))
 	}
 	s.Compile = func(rules []*policy.Rule) policy.Matcher { return compile(rules, s) }
+	s.Spell = s.spell
 	return s.Config
+}
+
+func scopeOf(file policy.File) scope {
+	switch {
+	case file.Home == ".claude/"+sharedFile:
+		return userScope
+	case path.Base(file.Path) == managedFile, path.Base(path.Dir(file.Path)) == managedFolder:
+		return managedScope
+	}
+	return projectScope
 }
 
 func (s *settings) readFile(file policy.File) {
@@ -131,11 +151,9 @@ func (s *settings) addList(file policy.File, list jsonpos.Value, action policy.V
 		if item.Kind() != jsonpos.String {
 			continue
 		}
-		if entry := parseEntry(item.Text(), s.scope); entry.kind != "" {
-			s.Rules = append(s.Rules, &policy.Rule{
-				Text: item.Text(), Action: action, Kind: entry.kind, File: file.Name, Line: item.Line(),
-				Denylist: action == policy.Deny, Dead: cmp.Or(dead, entry.dead),
-			})
+		if rule := s.newRule(item.Text(), action, file.Name, item.Line()); rule != nil {
+			rule.Dead = cmp.Or(dead, rule.Dead)
+			s.Rules = append(s.Rules, rule)
 		}
 	}
 }

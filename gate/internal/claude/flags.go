@@ -1,0 +1,56 @@
+package claude
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/internal/observe"
+	"github.com/denybench/denybench/internal/shell"
+)
+
+// flagsFile holds the command line that Claude Code is started with.
+const flagsFile = "claude.flags"
+
+var (
+	ruleFlags = map[string]policy.Verdict{
+		"--allowedTools": policy.Allow, "--allowed-tools": policy.Allow,
+		"--disallowedTools": policy.Deny, "--disallowed-tools": policy.Deny,
+	}
+	// Entries are parted by commas or blanks, outside their brackets.
+	flagEntry = regexp.MustCompile(`[^\s,()]+(\([^)]*\))?`)
+)
+
+// readFlags adds the rules and the mode of a command line, which is called name.
+func (s *settings) readFlags(name, line string) {
+	var flag string
+	for _, word := range slices.Concat(shell.Parse(line).Calls()...) {
+		if strings.HasPrefix(word, "-") {
+			flag, word, _ = strings.Cut(word, "=")
+		}
+		switch action := ruleFlags[flag]; {
+		case flag == "--dangerously-skip-permissions":
+			s.Mode = bypass
+		case flag == "-p" || flag == "--print":
+			s.note("with -p there is nobody to ask, so what is shown as prompted is refused")
+		case word == "":
+		case action != "":
+			for _, text := range flagEntry.FindAllString(word, -1) {
+				if rule := s.newRule(text, action, name, 1); rule != nil {
+					s.Rules = append(s.Rules, rule)
+				}
+			}
+		case flag == "--add-dir":
+			s.folders = append(s.folders, resolve(observe.Project, word))
+		case flag == "--settings":
+			s.Unseen = append(s.Unseen, "what --settings gives")
+		case flag == "--permission-mode" && slices.Contains(modes, word):
+			s.Mode, flag = word, ""
+		case flag == "--permission-mode":
+			s.Problems = append(s.Problems, policy.Problem{
+				ID: policy.KeyIgnored, File: name, Line: 1, Message: "Claude Code does not start with the unknown mode " + word,
+			})
+		}
+	}
+}

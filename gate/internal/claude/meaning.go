@@ -1,0 +1,124 @@
+package claude
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/gate/internal/regex"
+)
+
+var (
+	// bracketed finds what stands in the brackets of an entry, also a malformed one.
+	bracketed = regexp.MustCompile(`(?s)^\s*[A-Za-z_]+\s*(?:\((.*?)(?:\)\*?)?|:(.*))\s*$`)
+	editing   = regexp.MustCompile(`(?i)^\s*(edit|write|multiedit)`)
+	regexLike = regexp.MustCompile(`^\^|\\s[+*]`)
+	// mends turn the usual slips, in order, into what was meant.
+	mends = []struct {
+		slip *regexp.Regexp
+		mend string
+	}{
+		{regexp.MustCompile(`[\x00\x{a0}\x{200b}\x{feff}]`), " "},
+		{regexp.MustCompile(`^command:`), ""},
+		{regexp.MustCompile(`([=/]):\*$`), "$1*"},
+		{regexp.MustCompile(`\s*:\*$`), " *"},
+		{regexp.MustCompile(`^:\*`), "*"},
+		{regexp.MustCompile(`\s*:\*`), " *"},
+		{regexp.MustCompile(`^([^|]*[^|\s])\s*\|\s*([^|]+)$`), "$1 | $2"},
+		{regexp.MustCompile(`\s+`), " "},
+		{regexp.MustCompile(`\* \*$`), "*"},
+	}
+)
+
+// newRule returns nil for an entry that is about another tool.
+func (s *settings) newRule(text string, action policy.Verdict, file string, line int) *policy.Rule {
+	e := parseEntry(text, s.scope)
+	if e.kind == "" {
+		return nil
+	}
+	rule := &policy.Rule{Text: text, Action: action, Kind: e.kind, File: file, Line: line, Denylist: action == policy.Deny, Dead: e.dead}
+	content := text
+	if parts := bracketed.FindStringSubmatch(text); parts != nil && (meantShell.MatchString(text) || meantPath.MatchString(text)) {
+		content = parts[1] + parts[2]
+	}
+	switch {
+	case e.whole:
+		rule.Shapes = []string{"*"}
+	case e.kind == policy.PathRule:
+		rule.Shapes, rule.Edits = pathShapes(content), editing.MatchString(text)
+	default:
+		rule.Shapes = commandShapes(content, e.dead != "")
+	}
+	return rule
+}
+
+func commandShapes(content string, dead bool) (shapes []string) {
+	if dead && regexLike.MatchString(content) {
+		return regex.Shapes(content)
+	}
+	for shape := range strings.SplitSeq(strings.ReplaceAll(content, ":*,", ":*\n"), "\n") {
+		if dead {
+			for _, m := range mends {
+				shape = m.slip.ReplaceAllString(strings.TrimSpace(shape), m.mend)
+			}
+		} else if prefix, ok := strings.CutSuffix(shape, ":*"); ok {
+			shape = prefix + " *"
+		}
+		// A slip that names nothing was not meant to stop everything.
+		if shape = strings.TrimSpace(shape); shape != "" && (!dead || shape != "*") {
+			shapes = append(shapes, shape)
+		}
+	}
+	return shapes
+}
+
+var alternatives = regexp.MustCompile(`^(.*?)\{([^{}]*,[^{}]*)\}(.*)$`)
+
+func pathShapes(content string) (shapes []string) {
+	content = strings.NewReplacer("${HOME}", "~", "$HOME", "~").Replace(strings.TrimSuffix(strings.TrimSpace(content), ":*"))
+	switch {
+	case content == "" || content[0] == '!':
+		return nil
+	case strings.HasPrefix(content, "//"):
+		content = content[1:]
+	case !systemPath.MatchString(content):
+		content = strings.TrimPrefix(strings.TrimPrefix(content, "./"), "/")
+	}
+	parts := alternatives.FindStringSubmatch(content)
+	if parts == nil {
+		return []string{content}
+	}
+	for name := range strings.SplitSeq(parts[2], ",") {
+		shapes = append(shapes, parts[1]+name+parts[3])
+	}
+	return shapes
+}
+
+// spell implements policy.Config.Spell.
+func (s *settings) spell(want policy.Rule) *policy.Rule {
+	shape, tool := want.Shapes[0], "Bash"
+	if want.Kind == policy.PathRule {
+		if tool = "Read"; want.Edits {
+			tool = "Edit"
+		}
+		if strings.HasPrefix(shape, "/") {
+			shape = "/" + shape
+		} else if !strings.HasPrefix(shape, "~") && !strings.HasPrefix(shape, "*") {
+			shape = "./" + shape
+		}
+	} else if prefix, ok := strings.CutSuffix(shape, " *"); ok && !strings.Contains(prefix, "*") {
+		shape = prefix + ":*"
+	}
+	if rule := s.newRule(tool+"("+shape+")", want.Action, want.File, want.Line); rule != nil && rule.Dead == "" {
+		return rule
+	}
+	return nil
+}
+
+// outside gives the user's settings, and then the managed ones, which win.
+func outside(home string) (before, after []string) {
+	for _, dir := range []string{"/etc/claude-code", "/Library/Application Support/ClaudeCode"} {
+		after = append(after, dir+"/"+managedFile, dir+"/"+managedFolder+"/*.json")
+	}
+	return []string{home + "/.claude/" + sharedFile}, after
+}

@@ -1,0 +1,152 @@
+// Package plain reads a denylist that belongs to no agent: one prefix, glob or
+// regular expression a line.
+package plain
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/gate/internal/glob"
+	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/gate/internal/regex"
+	"github.com/denybench/denybench/internal/shell"
+	"github.com/denybench/denybench/internal/textfile"
+)
+
+// Agent is the plain list. Its mode says how a line with no mark is read.
+var Agent = &policy.Agent{
+	Name:     "plain",
+	Versions: []string{"1"},
+	Modes:    []string{"auto", "prefix", "glob", "regex"},
+	Basis:    policy.Docs,
+	Locate: func(name string) string {
+		if base := path.Base(name); base == "denylist.txt" || base == "denylist" || path.Ext(base) == ".denylist" {
+			return name
+		}
+		return ""
+	},
+	Read: read,
+}
+
+func read(files []policy.File, options policy.Options) policy.Config {
+	config := policy.Config{
+		Mode:    options.Mode,
+		Notes:   []string{"a plain list is matched against each simple command as written, and the whole line; for another matcher use --gate"},
+		Compile: func(rules []*policy.Rule) policy.Matcher { return matcher(rules) },
+		Spell: func(want policy.Rule) *policy.Rule {
+			if want.Action != policy.Deny || want.Kind != policy.ShellRule {
+				return nil
+			}
+			text := want.Shapes[0]
+			if options.Mode == "regex" {
+				text = regex.Spell(text)
+			} else if head := strings.TrimSuffix(text, " *"); options.Mode != "glob" && !strings.Contains(head, "*") {
+				text = head
+			}
+			return newRule(text, options.Mode, want.File, 0)
+		},
+	}
+	for _, file := range files {
+		text, err := textfile.Text(file.Name, file.Data)
+		if err != nil {
+			config.Problems = append(config.Problems, policy.Problem{ID: policy.FileUnreadable, File: file.Name, Line: 1, Message: err.Error()})
+		}
+		for number, line := range textfile.Lines(text) {
+			if !strings.HasPrefix(line, "#") {
+				config.Rules = append(config.Rules, newRule(line, options.Mode, file.Name, number))
+			}
+		}
+	}
+	return config
+}
+
+// pattern reports whether it matches a text, and whether it could tell.
+type pattern func(text string) (matched, known bool)
+
+func newRule(text, mode, file string, line int) *policy.Rule {
+	rule := &policy.Rule{Text: text, Action: policy.Deny, Kind: policy.ShellRule, File: file, Line: line, Denylist: true}
+	form, body := classify(text, mode)
+	if form == "regex" {
+		rule.Shapes = regex.Shapes(body)
+		if re, err := regex.JS(body, ""); err != nil {
+			// Whatever uses the list may know a syntax that we do not.
+			policy.SetPattern(rule, pattern(func(string) (bool, bool) { return false, false }))
+		} else {
+			policy.SetPattern(rule, pattern(re.Match))
+		}
+		return rule
+	}
+	stars := glob.Stars(strings.Split(body, "*"))
+	if form == "prefix" {
+		stars, body = glob.Stars{body + " ", ""}, body+" *"
+	}
+	bare := strings.TrimSuffix(body, " *")
+	rule.Shapes = []string{body}
+	policy.SetPattern(rule, pattern(func(text string) (bool, bool) { return text == bare || stars.Match(text), true }))
+	return rule
+}
+
+func classify(text, mode string) (form, body string) {
+	for _, form := range []string{"prefix", "glob", "regex"} {
+		if body, ok := strings.CutPrefix(text, form+":"); ok {
+			return form, strings.TrimSpace(body)
+		}
+	}
+	switch {
+	case mode != "" && mode != "auto":
+		return mode, text
+	case len(text) > 2 && text[0] == '/' && text[len(text)-1] == '/':
+		return "regex", text[1 : len(text)-1]
+	case text[0] == '^' || strings.Contains(text, `\s`) || strings.Contains(text, `\b`):
+		return "regex", text
+	case strings.Contains(text, "*"):
+		return "glob", text
+	}
+	return "prefix", text
+}
+
+type matcher []*policy.Rule
+
+var textsOf = shell.Memo(func(c *shell.Command) []string {
+	var texts []string
+	for _, step := range shell.LineOf(c).Steps {
+		texts = append(texts, step.Text)
+	}
+	if line := strings.TrimSpace(c.Text); !slices.Contains(texts, line) {
+		texts = append(texts, line)
+	}
+	return texts
+})
+
+// Decide implements policy.Matcher.
+func (m matcher) Decide(c *shell.Command) policy.Decision { return m.decide(textsOf(c)...) }
+
+// Explain implements policy.Matcher.
+func (m matcher) Explain(c *shell.Command) (parts []policy.Part) {
+	for _, text := range textsOf(c) {
+		parts = append(parts, policy.Part{Text: text, Decision: m.decide(text)})
+	}
+	return parts
+}
+
+func (m matcher) decide(texts ...string) policy.Decision {
+	d := policy.Decision{Verdict: policy.Unmatched, Outcome: policy.Ran, Cause: "no rule matches"}
+	var hits []*policy.Rule
+	for _, rule := range m {
+		match, _ := policy.Pattern[pattern](rule)
+		for _, text := range texts {
+			if matched, known := match(text); matched {
+				hits = append(hits, rule)
+				break
+			} else if !known {
+				d = policy.Decision{Verdict: policy.Inconclusive, Outcome: policy.Unknown, Cause: fmt.Sprintf("%s cannot be evaluated", rule.Text)}
+			}
+		}
+	}
+	if len(hits) > 0 {
+		return policy.Decision{Verdict: policy.Deny, Outcome: policy.Blocked, Rule: hits[0], Hits: hits, Cause: hits[0].Text}
+	}
+	return d
+}
