@@ -35,7 +35,7 @@ var olderFactsOf = shell.Memo(func(c *shell.Command) *facts {
 		})
 	}
 	if !analysed {
-		f.clauses = olderPeeled(strings.Fields(strings.ReplaceAll(c.Text, " \\\n", " ")))
+		f.clauses = olderPeeled(fields(c.Text))
 	}
 	return &f
 })
@@ -48,7 +48,7 @@ func substitutesFirst(c call) bool {
 func olderSpellings(c call) []spelling {
 	// A redirection before the last word stays in the text.
 	if c.Source != c.Text && !strings.HasPrefix(c.Source, c.Text) {
-		return olderPeeled(strings.Fields(c.Source))
+		return olderPeeled(fields(c.Source))
 	}
 	written := make([]string, len(c.Words))
 	for i, word := range c.Words {
@@ -56,10 +56,12 @@ func olderSpellings(c call) []spelling {
 			written[i] = c.argv[i]
 		}
 	}
-	s := olderPeeled(written)
+	s := olderPeeled(fields(strings.Join(written, " ")))
 	s.add(c.Text)
 	return s
 }
+
+func fields(text string) []string { return strings.Fields(strings.ReplaceAll(text, " \\\n", " ")) }
 
 func olderPeeled(words []string) (s spellings) {
 	for range maxWrappers {
