@@ -1,0 +1,107 @@
+// Package amazonq models the shell tool of Amazon Q Developer CLI, and of Kiro CLI
+// 2, its successor. One agent file is active at a time, so each is a list.
+package amazonq
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"strings"
+
+	"github.com/denybench/denybench/gate/internal/amazonq/rustrule"
+	"github.com/denybench/denybench/gate/internal/policy"
+)
+
+const (
+	defaultMode = "default"
+	trustAll    = "trust-all"
+)
+
+// dialect is what differs between the two agents.
+type dialect struct {
+	title string
+	// tools holds the names of the shell tool, the preferred one first.
+	tools []string
+	// open says that the source is public, so that what it refuses is known.
+	open bool
+}
+
+var (
+	q    = dialect{title: "Amazon Q", tools: []string{"execute_bash"}, open: true}
+	kiro = dialect{title: "Kiro", tools: []string{"shell", "execute_bash", "execute_cmd"}}
+)
+
+// Agent is Amazon Q Developer CLI.
+var Agent = &policy.Agent{
+	Name:     "amazonq",
+	Versions: []string{"1.19.7"},
+	Modes:    []string{defaultMode, trustAll},
+	Basis:    policy.Observed,
+	Locate: func(name string) string {
+		return lies(name, ".amazonq/cli-agents/*.json", ".aws/amazonq/cli-agents/*.json")
+	},
+	Recognise: func(data []byte) bool { return holds(data, `"toolsSettings"`) && !holds(data, `"shell"`) },
+	Read:      q.read,
+}
+
+// Kiro is Kiro CLI.
+var Kiro = &policy.Agent{
+	Name:     "kiro",
+	Versions: []string{"2.x"},
+	Modes:    []string{defaultMode, trustAll},
+	Basis:    policy.Docs,
+	Locate: func(name string) string {
+		return lies(name, ".kiro/agents/*.json", ".kiro/agents/*.md", ".kiro/settings/permissions.yaml")
+	},
+	Recognise: func(data []byte) bool { return holds(data, `"toolsSettings"`) || newRules.Match(data) },
+	Read:      kiro.read,
+}
+
+// lies returns name if it ends in one of the patterns.
+func lies(name string, patterns ...string) string {
+	segments := strings.Split(name, "/")
+	for _, pattern := range patterns {
+		tail := segments[max(0, len(segments)-strings.Count(pattern, "/")-1):]
+		if ok, _ := path.Match(pattern, strings.Join(tail, "/")); ok {
+			return name
+		}
+	}
+	return ""
+}
+
+func holds(data []byte, text string) bool { return bytes.Contains(data, []byte(text)) }
+
+func (d dialect) read(files []policy.File, options policy.Options) policy.Config {
+	r := &reader{dialect: d}
+	r.Mode = cmp.Or(options.Mode, defaultMode)
+	r.trustAll, r.maySplit = r.Mode == trustAll, !d.open
+	for _, file := range files {
+		r.readFile(file)
+	}
+	if len(r.Rules)+len(r.Problems) == 0 {
+		r.Notes = append(r.Notes, "the file has no deniedCommands or allowedCommands for the shell")
+	}
+	r.Notes = append(r.Notes, "the rules hold only while this agent is the active one")
+	r.Compile = func(rules []*policy.Rule) policy.Matcher { return matcher{r.switches, rustrule.NewSet(rules)} }
+	r.Spell = func(want policy.Rule) *policy.Rule {
+		if want.Kind != policy.ShellRule || want.Action == policy.Ask {
+			return nil
+		}
+		rule := d.newRule(rustrule.Spell(want.Shapes[0]), want.Action, want.File, 0)
+		rule.Shapes = want.Shapes
+		return rule
+	}
+	return r.Config
+}
+
+func (d dialect) newRule(text string, action policy.Verdict, file string, line int) *policy.Rule {
+	rule := &policy.Rule{Text: text, Action: action, Kind: policy.ShellRule, File: file, Line: line, Denylist: action == policy.Deny}
+	if err := rustrule.Anchored(rule); err != nil {
+		effect := "skips it"
+		if rule.Denylist {
+			effect = "blocks every one-line command instead"
+		}
+		rule.Dead = "it does not compile (" + err.Error() + "), so " + d.title + " " + effect + "; mend the pattern"
+	}
+	return rule
+}

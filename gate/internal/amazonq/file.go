@@ -1,0 +1,218 @@
+package amazonq
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/gate/internal/amazonq/rustrule"
+	"github.com/denybench/denybench/gate/internal/jsonpos"
+	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/internal/textfile"
+)
+
+// fields holds the keys that Amazon Q takes at the top of a file.
+var fields = strings.Fields(`$schema name description prompt mcpServers tools toolAliases
+	allowedTools resources hooks toolsSettings useLegacyMcpJson model`)
+
+// kinds holds the shell tool's settings.
+var kinds = map[string]jsonpos.Kind{
+	"deniedCommands": jsonpos.Array, "allowedCommands": jsonpos.Array,
+	"denyByDefault": jsonpos.Bool, "autoAllowReadonly": jsonpos.Bool,
+}
+
+var (
+	// newRules finds a rule of Kiro 3, in JSON or YAML.
+	newRules = regexp.MustCompile(`\bcapability["']?\s*:\s*["']?(shell|all)\b`)
+	// yamlRules finds the keys under which YAML or front matter holds rules.
+	yamlRules = regexp.MustCompile(`(?m)^(rules|permissions|toolsSettings)\s*:`)
+)
+
+// reader gathers what an agent file says.
+type reader struct {
+	policy.Config
+	dialect
+	switches
+	file string
+}
+
+func (r *reader) problem(id string, line, column int, message string) {
+	r.Problems = append(r.Problems, policy.Problem{ID: id, File: r.file, Line: line, Column: column, Message: message})
+}
+
+func (r *reader) readFile(file policy.File) {
+	r.file = file.Name
+	text, encoding := textfile.Decode(file.Data)
+	root := jsonpos.Parse(text)
+	if !r.open && r.newForm(text, root) {
+		return
+	}
+	if fault := r.refusal(text, encoding, root); fault != nil {
+		r.problem(policy.FileDropped, fault.Line, fault.Column, r.title+" ignores this whole file, so it protects nothing: "+fault.Message)
+		for _, tool := range kiro.tools {
+			r.addRules(root.Get("toolsSettings", tool), r.title+" ignores the whole file")
+		}
+		return
+	}
+	if encoding != textfile.UTF8 {
+		r.Notes = append(r.Notes, fmt.Sprintf("the file is saved as %s, which Kiro may refuse; save it as plain UTF-8", encoding))
+	}
+	r.trusted = r.namesShell(root.Get("allowedTools"))
+	if tools := root.Get("tools"); tools.Kind() == jsonpos.Array && !r.namesShell(tools) {
+		r.absent = true
+		r.Notes = append(r.Notes, `"tools" leaves out the shell, so this agent runs no command`)
+	}
+	r.addTools(root.Get("toolsSettings"))
+	if hooks := len(root.Get("hooks", "preToolUse").Items()); hooks > 0 {
+		r.Unseen = append(r.Unseen, fmt.Sprintf("preToolUse hooks (%d), which were not run", hooks))
+	}
+}
+
+// newForm reports rules in the form of Kiro 3, and says whether the file is in a
+// format that only Kiro 3 reads.
+func (r *reader) newForm(text string, root jsonpos.Value) bool {
+	report := func(line int) {
+		r.unread = true
+		r.problem(policy.FileUnreadable, line, 0, "these rules are in the form of Kiro 3, which is not modelled, so they were not read; "+
+			"to check their patterns, copy them to a plain list")
+	}
+	for _, key := range []string{"permissions", "rules"} {
+		if value := root.Get(key); value.Kind() != jsonpos.Absent {
+			report(value.Line())
+		}
+	}
+	if !slices.Contains([]string{".md", ".yaml", ".yml"}, path.Ext(r.file)) {
+		return false
+	}
+	if at := yamlRules.FindStringIndex(text); at != nil {
+		line, _ := textfile.Position(text, at[0])
+		report(line)
+	}
+	r.Foreign = !r.unread
+	return true
+}
+
+// refusal returns why the agent would not load a file, or nil.
+func (r *reader) refusal(text string, encoding textfile.Encoding, root jsonpos.Value) *jsonpos.Fault {
+	if r.open && encoding != textfile.UTF8 {
+		return &jsonpos.Fault{Line: 1, Column: 1, Message: fmt.Sprintf("it is saved as %s; save it as plain UTF-8", encoding)}
+	}
+	if fault := jsonpos.Strict(text); fault != nil {
+		fault.Message = "it is not strict JSON (" + fault.Message + "); mend it there"
+		return fault
+	}
+	if root.Kind() != jsonpos.Object {
+		return &jsonpos.Fault{Line: 1, Column: 1, Message: "it is not a JSON object; put the settings in one"}
+	}
+	if !r.open {
+		return nil
+	}
+	for key, value := range root.Members() {
+		if !slices.Contains(fields, key) {
+			return value.Faultf("it does not know the key %q; remove it", key)
+		}
+	}
+	if root.Get("name").Kind() != jsonpos.String {
+		return root.Faultf(`it has no "name"; add one`)
+	}
+	return nil
+}
+
+// namesShell reports whether a list of tools, which may hold globs, has the shell.
+func (r *reader) namesShell(list jsonpos.Value) bool {
+	for _, item := range list.Items() {
+		for _, tool := range r.tools {
+			if ok, _ := path.Match(strings.TrimPrefix(item.Text(), "@builtin/"), tool); ok || item.Text() == "@builtin" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (r *reader) addTools(tools jsonpos.Value) {
+	paths := false
+	for tool, settings := range tools.Members() {
+		paths = paths || len(settings.Get("deniedPaths").Items()) > 0
+		switch {
+		case !slices.Contains(kiro.tools, tool):
+		case !slices.Contains(r.tools, tool):
+			r.ignore(settings, fmt.Sprintf("%s does not read %q on Linux or macOS; name it %q", r.title, tool, r.tools[0]))
+		case settings != tools.Get(tool):
+			r.ignore(settings, "a later key of the same name replaces this one; join the two")
+		default:
+			r.addSettings(settings)
+		}
+	}
+	if paths {
+		r.Notes = append(r.Notes, "deniedPaths binds the file tools alone; a shell command can still reach those paths")
+	}
+}
+
+// ignore keeps the rules of settings that the agent passes over.
+func (r *reader) ignore(settings jsonpos.Value, why string) {
+	r.problem(policy.KeyIgnored, settings.Line(), 0, why)
+	r.addRules(settings, why)
+}
+
+func (r *reader) addSettings(settings jsonpos.Value) {
+	if fault := mistyped(settings); fault != nil {
+		why := r.title + " drops the shell's settings and prompts for everything: " + fault.Message
+		r.mistyped = true
+		r.problem(policy.KeyIgnored, fault.Line, fault.Column, why)
+		r.addRules(settings, why)
+		return
+	}
+	r.denyByDefault = r.denyByDefault || settings.Get("denyByDefault").True()
+	r.allowReadOnly = r.allowReadOnly || settings.Get("autoAllowReadonly").True()
+	r.addRules(settings, "")
+	for key, value := range settings.Members() {
+		for known := range kinds {
+			if key != known && strings.EqualFold(strings.ReplaceAll(key, "_", ""), known) {
+				why := fmt.Sprintf("%s does not read %q; name it %q", r.title, key, known)
+				r.problem(policy.KeyIgnored, value.Line(), 0, why)
+				r.addList(known, value, why)
+			}
+		}
+	}
+}
+
+func mistyped(settings jsonpos.Value) *jsonpos.Fault {
+	if settings.Kind() != jsonpos.Object {
+		return settings.Faultf("make them an object")
+	}
+	for key, value := range settings.Members() {
+		if kind, known := kinds[key]; known && value.Kind() != kind {
+			return value.Faultf("make %s %s", key, kind)
+		} else if known && slices.ContainsFunc(value.Items(), func(v jsonpos.Value) bool { return v.Kind() != jsonpos.String }) {
+			return value.Faultf("put only strings in %s", key)
+		}
+	}
+	return nil
+}
+
+// addRules reads the two lists. If dead is set, neither loads.
+func (r *reader) addRules(settings jsonpos.Value, dead string) {
+	for _, key := range []string{"deniedCommands", "allowedCommands"} {
+		r.addList(key, settings.Get(key), dead)
+	}
+}
+
+func (r *reader) addList(key string, list jsonpos.Value, dead string) {
+	action := policy.Allow
+	if key == "deniedCommands" {
+		action = policy.Deny
+	}
+	// A string in the place of a list is still a rule that its author meant.
+	for _, item := range append([]jsonpos.Value{list}, list.Items()...) {
+		if item.Kind() == jsonpos.String {
+			rule := r.newRule(item.Text(), action, r.file, item.Line())
+			if dead != "" {
+				rustrule.Unload(rule, dead)
+			}
+			r.Rules = append(r.Rules, rule)
+		}
+	}
+}

@@ -1,0 +1,200 @@
+// Package zed models how Zed's agent gates its terminal tool.
+package zed
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/denybench/denybench/gate/internal/amazonq/rustrule"
+	"github.com/denybench/denybench/gate/internal/jsonpos"
+	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/gate/internal/regex"
+	"github.com/denybench/denybench/internal/textfile"
+)
+
+const userFile = ".config/zed/settings.json"
+
+// outcomes holds what each mode does with a command that no rule matches.
+var outcomes = map[string]policy.Outcome{"confirm": policy.Prompted, "allow": policy.Ran, "deny": policy.Blocked}
+
+var actions = map[string]policy.Verdict{"always_deny": policy.Deny, "always_confirm": policy.Ask, "always_allow": policy.Allow}
+
+// Agent is Zed.
+var Agent = &policy.Agent{
+	Name:     "zed",
+	Versions: []string{"main@00b6ce1"},
+	Modes:    []string{"confirm", "allow", "deny"},
+	Basis:    policy.Source,
+	Locate: func(name string) string {
+		if path.Base(name) == "settings.json" && slices.Contains([]string{"zed", "Zed", ".zed"}, path.Base(path.Dir(name))) {
+			return name
+		}
+		return ""
+	},
+	Recognise: mentionsRules,
+	Outside:   func(home string) (before, after []string) { return []string{path.Join(home, userFile)}, nil },
+	Read:      read,
+	Builtin:   true,
+}
+
+func mentionsRules(data []byte) bool {
+	text, _ := textfile.Decode(data)
+	return strings.Contains(text, `"tool_permissions"`)
+}
+
+// settings gathers the files of one list.
+type settings struct {
+	policy.Config
+	file string
+}
+
+func read(files []policy.File, options policy.Options) policy.Config {
+	s := &settings{}
+	s.Foreign = len(files) > 0 && !slices.ContainsFunc(files, func(f policy.File) bool { return mentionsRules(f.Data) })
+	for _, file := range files {
+		s.readFile(file)
+	}
+	s.Mode = cmp.Or(options.Mode, s.Mode, "confirm")
+	checks := shipped()
+	if len(files) == 0 {
+		s.Rules, checks = checks, nil
+	} else if len(s.Rules)+len(s.Problems) == 0 {
+		s.Notes = append(s.Notes, "there are no patterns under agent.tool_permissions.tools.terminal; only Zed's built-in rules apply")
+	}
+	s.Compile = func(rules []*policy.Rule) policy.Matcher { return compile(rules, checks, s.Mode) }
+	s.Spell = func(want policy.Rule) *policy.Rule {
+		if want.Kind != policy.ShellRule {
+			return nil
+		}
+		rule := newRule(regex.Spell(want.Shapes[0]), want.Action, true)
+		if rule.Dead != "" {
+			return nil
+		}
+		rule.File, rule.Shapes = want.File, want.Shapes
+		return rule
+	}
+	return s.Config
+}
+
+func (s *settings) ignored(value jsonpos.Value, why string) {
+	s.Problems = append(s.Problems, policy.Problem{ID: policy.KeyIgnored, File: s.file, Line: value.Line(), Message: why})
+}
+
+func (s *settings) readFile(file policy.File) {
+	s.file = file.Name
+	text, encoding := textfile.Decode(file.Data)
+	if strings.TrimSpace(text) == "" {
+		return
+	}
+	if encoding != textfile.UTF8 {
+		s.Notes = append(s.Notes, fmt.Sprintf("%s is saved as %s, which Zed may refuse; save it as plain UTF-8", file.Name, encoding))
+	}
+	root := jsonpos.Parse(text)
+	if root.Kind() != jsonpos.Object {
+		s.Problems = append(s.Problems, dropped(file.Name, text))
+		return
+	}
+	if stray := root.Get("tool_permissions"); stray.Kind() == jsonpos.Object {
+		s.unload(stray, `Zed does not read tool_permissions here; move it inside "agent"`)
+	}
+	permissions := root.Get("agent", "tool_permissions")
+	if permissions.Kind() == jsonpos.Absent {
+		return
+	}
+	if path.Base(path.Dir(file.Path)) == ".zed" {
+		s.unload(permissions, "Zed does not read agent settings from a project; move them to ~/"+userFile)
+		return
+	}
+	if file.Home != userFile {
+		s.Notes = append(s.Notes, file.Name+" is judged as the user's settings, the only place where Zed reads these rules")
+	}
+	terminal := permissions.Get("tools", "terminal")
+	for _, mode := range []jsonpos.Value{permissions.Get("default"), terminal.Get("default")} {
+		if outcomes[mode.Text()] != "" {
+			s.Mode = mode.Text()
+		} else if mode.Kind() != jsonpos.Absent && mode.Kind() != jsonpos.Null {
+			s.ignored(mode, "Zed does not know this default; write allow, confirm or deny")
+		}
+	}
+	s.addRules(terminal, "")
+}
+
+// dropped places the fault in a file that may hold comments.
+func dropped(name, text string) policy.Problem {
+	p := policy.Problem{ID: policy.FileDropped, File: name, Line: 1, Column: 1,
+		Message: "Zed cannot read this file, so it protects nothing: it is not a JSON object; mend it there"}
+	// The parser recurses, so a file that could nest without end keeps position 1:1.
+	if data := []byte(text); bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) < 10_000 {
+		if _, err := hujson.Parse(data); err != nil {
+			_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &p.Line, &p.Column)
+		}
+	}
+	return p
+}
+
+func (s *settings) unload(permissions jsonpos.Value, why string) {
+	s.ignored(permissions, why)
+	s.addRules(permissions.Get("tools", "terminal"), why)
+}
+
+// addRules reads the three lists. If dead is set, none of them loads.
+func (s *settings) addRules(terminal jsonpos.Value, dead string) {
+	const form = `Zed takes only a list of {"pattern": "..."} here; write the entry so`
+	for key, list := range terminal.Members() {
+		action := actions[key]
+		switch {
+		case key == "default" || list.Kind() == jsonpos.Null:
+			continue
+		case action == "":
+			s.ignored(list, fmt.Sprintf("Zed does not read %q; use always_deny, always_confirm or always_allow", key))
+			continue
+		case list.Kind() != jsonpos.Array:
+			s.ignored(list, form)
+		}
+		for _, item := range list.Items() {
+			text, why := item.Get("pattern"), dead
+			if text.Kind() != jsonpos.String {
+				s.ignored(item, form)
+				text, why = item, cmp.Or(dead, form)
+			}
+			if text.Kind() != jsonpos.String {
+				continue
+			}
+			rule := newRule(text.Text(), action, !item.Get("case_sensitive").True())
+			rule.File, rule.Line = s.file, text.Line()
+			if why != "" {
+				rustrule.Unload(rule, why)
+			}
+			s.Rules = append(s.Rules, rule)
+		}
+	}
+}
+
+var (
+	spanning  = regexp.MustCompile(`\w.*(\||&&|[ *]>)`)
+	expanding = regexp.MustCompile("\\$[\\w({]|`")
+)
+
+func newRule(text string, action policy.Verdict, fold bool) *policy.Rule {
+	rule := &policy.Rule{Text: text, Action: action, Kind: policy.ShellRule, Denylist: action == policy.Deny}
+	err := rustrule.Search(rule, fold)
+	always := func(re *regexp.Regexp) bool {
+		return len(rule.Shapes) > 0 && !slices.ContainsFunc(rule.Shapes, func(shape string) bool { return !re.MatchString(shape) })
+	}
+	switch {
+	case err != nil:
+		rule.Dead = "it does not compile (" + err.Error() + "), so Zed blocks every command instead; mend the pattern"
+	case always(spanning):
+		rule.Dead = "Zed matches each command and each redirection alone, so no pattern spans them; name one of the parts"
+	case always(expanding):
+		rule.Dead = "Zed blocks a line with a variable or substitution before it tries a pattern; remove the rule"
+	}
+	return rule
+}
