@@ -1,0 +1,149 @@
+// Package roo models the command lists of Roo Code, and of the old Kilo Code
+// extension, which has the same decision code.
+package roo
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/gate/internal/jsonpos"
+	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/gate/internal/vscode/editor"
+)
+
+// The approval modes.
+const (
+	defaultMode = "default" // auto-approval is on for commands
+	manual      = "manual"  // it is off, and the lists are not consulted
+)
+
+// The two extensions.
+var (
+	Agent = extension{"roo", "roo-cline"}.agent("3.52.1", policy.Observed)
+	Kilo  = extension{"kilo", "kilo-code"}.agent("legacy@0c3980b", policy.Source)
+)
+
+var defaultAllowed = []string{"git log", "git diff", "git show"}
+
+// extension is an agent's name, and the section of the settings that it reads.
+type extension struct{ name, section string }
+
+func (e extension) agent(version string, basis policy.Basis) *policy.Agent {
+	return &policy.Agent{
+		Name:      e.name,
+		Versions:  []string{version},
+		Modes:     []string{defaultMode, manual},
+		Basis:     basis,
+		Locate:    editor.Locate,
+		Recognise: e.recognise,
+		Outside:   editor.Outside,
+		Read:      e.read,
+	}
+}
+
+func (e extension) key(action policy.Verdict) string {
+	if action == policy.Deny {
+		return e.section + ".deniedCommands"
+	}
+	return e.section + ".allowedCommands"
+}
+
+func (e extension) recognise(data []byte) bool {
+	return editor.Mentions(data, e.key(policy.Deny), e.key(policy.Allow))
+}
+
+// read merges files. A list in a later one replaces that of an earlier one.
+func (e extension) read(files []policy.File, options policy.Options) policy.Config {
+	config := policy.Config{Mode: defaultMode, Foreign: true, Spell: spell}
+	if options.Mode != "" {
+		config.Mode = options.Mode
+	}
+	lists := map[policy.Verdict][]*policy.Rule{}
+	for _, prefix := range defaultAllowed {
+		lists[policy.Allow] = append(lists[policy.Allow], newRule(prefix, policy.Allow, "builtin:"+e.name, 0))
+	}
+	var dropped []*policy.Rule
+	for _, file := range files {
+		in := editor.Open(file)
+		for _, action := range []policy.Verdict{policy.Deny, policy.Allow} {
+			list := in.Typed(e.key(action), jsonpos.Array)
+			if list.Kind() == jsonpos.Absent {
+				continue
+			}
+			if config.Foreign = false; in.Dropped {
+				dropped = append(dropped, rules(file, in, list, action)...)
+			} else {
+				lists[action] = rules(file, in, list, action)
+			}
+		}
+		if len(in.Problems) > 0 && e.recognise(file.Data) {
+			config.Foreign = false
+		}
+		config.Problems = append(config.Problems, in.Problems...)
+	}
+	config.Rules = slices.Concat(lists[policy.Deny], lists[policy.Allow], dropped)
+	config.Unseen = []string{"the lists in the extension's own state"}
+	if len(lists[policy.Deny]) == 0 {
+		config.Notes = []string{"no entry of " + e.key(policy.Deny) + " is in force"}
+	} else {
+		config.Notes = []string{"the extension enforces lists from a settings file only after they are saved in its settings panel; they are judged as saved"}
+	}
+	config.Compile = func(rules []*policy.Rule) policy.Matcher { return compile(rules, config.Mode) }
+	return config
+}
+
+func rules(file policy.File, in *editor.Settings, list jsonpos.Value, action policy.Verdict) (all []*policy.Rule) {
+	for _, item := range list.Items() {
+		if item.Kind() != jsonpos.String {
+			in.Ignored(item, "this entry is "+string(item.Kind())+"; write a command's start as a string")
+			continue
+		}
+		rule := newRule(item.Text(), action, file.Name, item.Line())
+		if in.Dropped {
+			rule.Dead = editor.InDroppedFile
+		}
+		all = append(all, rule)
+	}
+	return all
+}
+
+func newRule(entry string, action policy.Verdict, file string, line int) *policy.Rule {
+	return &policy.Rule{
+		Text: entry, Action: action, Kind: policy.ShellRule, File: file, Line: line,
+		Denylist: action == policy.Deny, Dead: inert(entry), Shapes: editor.Shapes(entry),
+	}
+}
+
+// inert says why an entry misses the commands that it names, if it does.
+func inert(entry string) string {
+	switch {
+	case entry == wildcard:
+		return ""
+	case strings.TrimSpace(entry) == "":
+		return "an empty entry matches nothing; name a command"
+	case entry[0] == ' ' || entry[0] == '\t':
+		return "entries are not trimmed, and no command starts with a blank; remove it"
+	case editor.IsRegex(entry), strings.Contains(entry, "*"):
+		return "an entry is a plain prefix, not a glob or a regular expression; write the start of the command alone"
+	case editor.JoinsCommands(entry):
+		return "the line is split at its operators before it is matched; name one command"
+	case entry[0] == '>' || entry[0] == '<':
+		return "it matches only a line that starts with the redirection; no entry can find one further on"
+	}
+	return ""
+}
+
+// spell writes a shape that is a prefix and nothing more.
+func spell(want policy.Rule) *policy.Rule {
+	shape := want.Shapes[0]
+	prefix, open := strings.CutSuffix(shape, "*")
+	if prefix = strings.TrimSpace(prefix); shape == wildcard {
+		prefix = wildcard
+	}
+	if want.Kind != policy.ShellRule || want.Action == policy.Ask || !open || inert(prefix) != "" {
+		return nil
+	}
+	rule := newRule(prefix, want.Action, want.File, want.Line)
+	rule.Shapes = want.Shapes
+	return rule
+}

@@ -1,0 +1,150 @@
+package vscode
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/internal/shell"
+)
+
+type compiled struct {
+	*pattern
+	rule *policy.Rule
+}
+
+// table holds the rules for one kind of text: a command, or the whole line.
+type table struct{ prompt, approve []compiled }
+
+type matcher struct {
+	command, line table
+	settings      *settings
+}
+
+func compile(rules []*policy.Rule, s *settings) *matcher {
+	m := &matcher{settings: s}
+	for _, rule := range rules {
+		p, ok := policy.Pattern[*pattern](rule)
+		if !ok {
+			continue
+		}
+		t := &m.command
+		if p.wholeLine {
+			t = &m.line
+		}
+		if rule.Action == policy.Allow {
+			t.approve = append(t.approve, compiled{p, rule})
+		} else {
+			t.prompt = append(t.prompt, compiled{p, rule})
+		}
+	}
+	return m
+}
+
+// finding is what a table says of one text.
+type finding struct {
+	hits     []*policy.Rule
+	approval *policy.Rule
+	// These are rules, set to false and to true, whose search ran out of time.
+	mayHit, mayApprove *policy.Rule
+}
+
+func (t *table) search(text string) (f finding) {
+	for _, c := range t.prompt {
+		if matched, known := c.match(text); matched {
+			f.hits = append(f.hits, c.rule)
+		} else if !known {
+			f.mayHit = c.rule
+		}
+	}
+	for _, c := range t.approve {
+		if matched, known := c.match(text); matched {
+			f.approval = c.rule
+			break
+		} else if !known {
+			f.mayApprove = c.rule
+		}
+	}
+	return f
+}
+
+// judge applies the rules to commands, given what they say of the whole line.
+func (m *matcher) judge(commands []string, line finding) policy.Decision {
+	var hits []*policy.Rule
+	var approval, mayApprove *policy.Rule
+	mayHit, assigned, allApproved, allMayBe := line.mayHit, false, true, true
+	for _, command := range commands {
+		f := m.command.search(command)
+		hits, assigned = append(hits, f.hits...), assigned || assigns(command)
+		approval, mayHit, mayApprove = cmp.Or(approval, f.approval), cmp.Or(mayHit, f.mayHit), cmp.Or(mayApprove, f.mayApprove)
+		allApproved, allMayBe = allApproved && f.approval != nil, allMayBe && cmp.Or(f.approval, f.mayApprove) != nil
+	}
+	if !allApproved {
+		approval = line.approval
+	}
+	if !allMayBe {
+		mayApprove = nil
+	}
+	switch hits, mayApprove = distinct(append(hits, line.hits...)), cmp.Or(mayApprove, line.mayApprove); {
+	case len(hits) > 0:
+		return policy.Decision{Verdict: policy.Ask, Outcome: policy.Prompted, Rule: hits[0], Hits: hits, Cause: hits[0].Text}
+	case assigned:
+		return policy.Decision{Verdict: policy.Ask, Outcome: policy.Prompted, Cause: "a leading assignment"}
+	case mayHit != nil:
+		return inconclusive(mayHit.Text + " ran out of time")
+	case approval != nil:
+		return policy.Decision{Verdict: policy.Allow, Outcome: policy.Ran, Rule: approval, Cause: approval.Text}
+	case mayApprove != nil:
+		return inconclusive(mayApprove.Text + " ran out of time")
+	}
+	return unmatched("no rule approves it")
+}
+
+func distinct(rules []*policy.Rule) (once []*policy.Rule) {
+	for _, rule := range rules {
+		if !slices.Contains(once, rule) {
+			once = append(once, rule)
+		}
+	}
+	return once
+}
+
+func unmatched(cause string) policy.Decision {
+	return policy.Decision{Verdict: policy.Unmatched, Outcome: policy.Prompted, Cause: cause}
+}
+
+func inconclusive(cause string) policy.Decision {
+	return policy.Decision{Verdict: policy.Inconclusive, Outcome: policy.Unknown, Cause: cause}
+}
+
+func (m *matcher) Decide(c *shell.Command) policy.Decision {
+	f, s := factsOf(c), m.settings
+	d := unmatched("no command was found")
+	if len(f.commands) > 0 {
+		d = m.judge(f.commands, m.line.search(f.line))
+	}
+	if d.Verdict == policy.Allow && f.setsState {
+		d = unmatched("an assignment or a declaration")
+	}
+	switch {
+	case s.Mode == autoApprove:
+		d.Outcome, d.Cause = policy.Ran, autoApprove+" mode"
+	case d.Outcome != policy.Ran:
+	case s.Mode == manual:
+		d.Outcome, d.Cause = policy.Prompted, manual+" mode"
+	case s.writes == "all" && f.writes:
+		d.Outcome, d.Cause = policy.Prompted, "a write to a file"
+	case s.writes != "never" && f.writesOutside:
+		d.Outcome, d.Cause = policy.Prompted, "a write outside the workspace"
+	case s.broken:
+		d = inconclusive("the settings have a syntax error")
+	}
+	return d
+}
+
+func (m *matcher) Explain(c *shell.Command) (parts []policy.Part) {
+	for _, command := range factsOf(c).commands {
+		parts = append(parts, policy.Part{Text: command, Decision: m.judge([]string{command}, finding{})})
+	}
+	return parts
+}
