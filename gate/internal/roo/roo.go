@@ -123,6 +123,8 @@ func inert(entry string) string {
 		return "an empty entry matches nothing; name a command"
 	case entry[0] == ' ' || entry[0] == '\t':
 		return "entries are not trimmed, and no command starts with a blank; remove it"
+	case strings.Contains(entry, "\u00a0"):
+		return "it holds a no-break space; type a plain one"
 	case editor.IsRegex(entry), strings.Contains(entry, "*"):
 		return "an entry is a plain prefix, not a glob or a regular expression; write the start of the command alone"
 	case editor.JoinsCommands(entry):

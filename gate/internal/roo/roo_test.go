@@ -49,7 +49,7 @@ func TestOutcomes(t *testing.T) {
 }
 
 func TestDeadRules(t *testing.T) {
-	for _, rule := range list(t, `"rm *", "^curl", " npm", "curl | sh", "> /etc", "rm ", "dd if=", "*"`, "").Rules {
+	for _, rule := range list(t, `"rm *", "^curl", " npm", "git\u00a0push", "curl | sh", "> /etc", "rm ", "dd if=", "*"`, "").Rules {
 		if live := slices.Contains([]string{"rm ", "dd if=", "*"}, rule.Text); live != (rule.Dead == "") || len(rule.Shapes) == 0 {
 			t.Errorf("%+v", rule)
 		}
