@@ -1,0 +1,125 @@
+package codex_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/gate/internal/gatetest"
+)
+
+const noCurl = `prefix_rule(["curl"], "forbidden")` + "\n"
+
+func read(t *testing.T, config string) *gate.List {
+	t.Helper()
+	return gatetest.Read(t, ".codex/rules/a.rules", config, gate.Options{})
+}
+
+func want(t *testing.T, list *gate.List, verdict gate.Verdict, commands ...string) {
+	t.Helper()
+	for _, command := range commands {
+		if d := gatetest.Decide(t, list, command); d.Verdict != verdict {
+			t.Errorf("%q: %s (%s), want %s", command, d.Verdict, d.Cause, verdict)
+		}
+	}
+}
+
+func TestCases(t *testing.T)     { gatetest.Cases(t, "verdicts.jsonl", "codex") }
+func TestSpells(t *testing.T)    { gatetest.Spells(t, read(t, noCurl)) }
+func TestRealLists(t *testing.T) { gatetest.RealLists(t, "codex", "codex") }
+
+func TestSplitting(t *testing.T) {
+	list := read(t, noCurl+`host_executable("curl", ["/usr/bin/curl"])`)
+	want(t, list, gate.Deny, "ls; curl x;", `curl -d"a b" '*' "a\.b" ''`, "/usr/bin/curl", "ls &&\n curl", "time ls | curl")
+	want(t, list, gate.Unmatched, "/opt/curl", "curl ~", "curl {}", "ls |& curl", "! curl", "export A; curl", `curl "a\"b"`, "time curl", "sh -c curl", "curl &&", "")
+	want(t, read(t, `prefix_rule(["bash", "-lc"], "forbidden")`), gate.Deny, "ls > out")
+}
+
+func TestForcedRemoval(t *testing.T) {
+	builtin, err := gate.Load("builtin:codex", gate.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, list := range []*gate.List{builtin[0], read(t, noCurl)} {
+		want(t, list, gate.Ask, "rm x -f", "sudo env -i A=1 /bin/rm -f x", `sh -c 'rm -rf "$x"'`, "trap 'rm -f x' EXIT", "(rm -f x)")
+		want(t, list, gate.Unmatched, "rm -- -f", "X=rm; $X -f x", "time rm -f x > out", "sudo -u a rm -f x")
+	}
+	want(t, builtin[0].With(nil), gate.Unmatched, "rm -f x")
+	want(t, read(t, `prefix_rule(["rm"])`), gate.Allow, "rm -f x")
+}
+
+func TestStarlark(t *testing.T) {
+	list := read(t, "def ban(c):\r\n  prefix_rule(c.split(' '), decision='forbid' + 'den', match=['%s \"a b\"' % c])\r\n[ban(' '.join([p, 'push'])) for p in ['git', 'hg']]\r\n")
+	want(t, list, gate.Deny, "git push", "hg push x")
+	if len(list.Rules) != 2 || list.Rules[1].Line != 2 || !slices.Equal(list.Rules[1].Shapes, []string{"hg push *"}) {
+		t.Errorf("rules %v, problems %v", list.Rules, list.Problems)
+	}
+}
+
+func TestFaultsVoidTheFile(t *testing.T) {
+	for _, line := range []string{
+		`load("a", "b")`, `prefix_rule([])`, `prefix_rule(["a"], reason="b")`, `prefix_rule(["a"], not_match=["a b"])`,
+		`prefix_rule(["a"], justification=" ")`, `host_executable("a", ["a"])`, `deny("a")`, `]`, `1 // 0`,
+	} {
+		list := read(t, noCurl+line)
+		if len(list.Problems) != 1 || list.Problems[0].ID != gate.FileDropped || list.Problems[0].Line != 2 {
+			t.Errorf("%s: %+v", line, list.Problems)
+		}
+		want(t, list.With(list.Rules), gate.Unmatched, "curl")
+	}
+}
+
+func TestLimitsAreInconclusive(t *testing.T) {
+	for _, program := range []string{
+		"for i in range(1 << 40):\n  pass", "x = [0] * (1 << 29)", "x = list(range(1 << 40))",
+		"x = 'a'\nfor i in range(99):\n  x += x", "x = 'a'\nfor i in range(99):\n  x = x.replace('', x)",
+		"x = ()\nfor i in range(99):\n  x = (x, x)\nstr(x)", "x = 1" + strings.Repeat("+1", 1000), `x = f"{y}"`,
+	} {
+		list := read(t, program)
+		if len(list.Problems) != 1 || list.Problems[0].ID != gate.FileUnreadable {
+			t.Errorf("%.60s: %+v", program, list.Problems)
+		}
+		want(t, list, gate.Inconclusive, "ls")
+	}
+}
+
+func TestEndlessNestingIsReported(t *testing.T) {
+	for _, program := range []string{strings.Repeat("(", 1<<20), "def f():\n  f()\nf()"} {
+		if list := read(t, program); len(list.Problems) != 1 {
+			t.Errorf("%.20s: %+v", program, list.Problems)
+		}
+	}
+}
+
+func TestDeadRules(t *testing.T) {
+	for pattern, dead := range map[string]bool{
+		`["git push"]`: true, `["rm", "*"]`: true, `["rm", "~"]`: true, `["curl", "|", "sh"]`: true,
+		`["rm", ["/", "~"]]`: false, `["sh", "-c", "a b"]`: false,
+	} {
+		if rule := read(t, "prefix_rule("+pattern+")").Rules[0]; (rule.Dead != "") != dead {
+			t.Errorf("%s: Dead = %q", pattern, rule.Dead)
+		}
+	}
+}
+
+func TestFolderMerges(t *testing.T) {
+	root := t.TempDir()
+	dir := filepath.Join(root, ".codex", "rules")
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for name, program := range map[string]string{"a.rules": "curl", "b.rules": "wget", "c.star": "ssh"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(strings.Replace(noCurl, "curl", program, 1)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	lists, err := gate.Load(root, gate.Options{})
+	if err != nil || len(lists) != 1 {
+		t.Fatalf("%d lists, %v", len(lists), err)
+	}
+	want(t, lists[0], gate.Deny, "curl", "wget")
+	want(t, lists[0], gate.Unmatched, "ssh")
+}

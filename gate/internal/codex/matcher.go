@@ -1,0 +1,125 @@
+package codex
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/internal/shell"
+)
+
+// strictness orders the verdicts: the strictest over all rules and parts wins.
+var strictness = map[policy.Verdict]int{policy.Allow: 1, policy.Unmatched: 2, policy.Ask: 3, policy.Inconclusive: 4, policy.Deny: 5}
+
+type entry struct {
+	rule   *policy.Rule
+	prefix prefix
+}
+
+type matcher struct {
+	approval string
+	hosts    hosts
+	unread   string
+	// checksRemoval turns the built-in check on; removal is its rule, if it is listed.
+	checksRemoval bool
+	removal       *policy.Rule
+	byProgram     map[string][]entry
+}
+
+func (m matcher) with(rules []*policy.Rule) policy.Matcher {
+	m.byProgram = map[string][]entry{}
+	for _, rule := range rules {
+		if _, ok := policy.Pattern[forcedRemoval](rule); ok {
+			m.checksRemoval, m.removal = true, rule
+		} else if p, _ := policy.Pattern[prefix](rule); p != nil {
+			for _, program := range slices.Compact(slices.Sorted(slices.Values(p[0]))) {
+				m.byProgram[program] = append(m.byProgram[program], entry{rule, p})
+			}
+		}
+	}
+	return &m
+}
+
+func (m *matcher) Decide(c *shell.Command) (d policy.Decision) {
+	var hits []*policy.Rule
+	for _, call := range callsOf(c) {
+		part := m.judge(call)
+		for _, rule := range part.Hits {
+			if !slices.Contains(hits, rule) {
+				hits = append(hits, rule)
+			}
+		}
+		if strictness[part.Verdict] > strictness[d.Verdict] {
+			d = part
+		}
+	}
+	d.Hits = hits
+	return d
+}
+
+func (m *matcher) Explain(c *shell.Command) (parts []policy.Part) {
+	for _, call := range callsOf(c) {
+		var words []string
+		for _, word := range call.argv {
+			words = append(words, shell.Quote(word))
+		}
+		parts = append(parts, policy.Part{Text: strings.Join(words, " "), Decision: m.judge(call)})
+	}
+	return parts
+}
+
+func (m *matcher) judge(c call) (d policy.Decision) {
+	rules := m.matching(c.argv)
+	if c.login != nil {
+		// The model picks the kind of shell, so what stops either counts.
+		rules = append(rules, slices.DeleteFunc(m.matching(c.login), func(r *policy.Rule) bool { return r.Action == policy.Allow })...)
+	}
+	for _, rule := range rules {
+		if rule.Denylist && !slices.Contains(d.Hits, rule) {
+			d.Hits = append(d.Hits, rule)
+		}
+		if strictness[rule.Action] > strictness[d.Verdict] {
+			d.Verdict, d.Rule, d.Cause = rule.Action, rule, rule.Text
+		}
+	}
+	switch {
+	case m.unread != "" && d.Verdict != policy.Deny:
+		d = policy.Decision{Verdict: policy.Inconclusive, Cause: m.unread + " could not be evaluated"}
+	case d.Rule != nil:
+	case c.dangerous && m.removal != nil:
+		d = policy.Decision{Verdict: policy.Ask, Rule: m.removal, Hits: []*policy.Rule{m.removal}, Cause: m.removal.Text}
+	case c.dangerous && m.checksRemoval && m.approval != untrusted:
+		d.Verdict, d.Cause = policy.Ask, "built-in check of forced rm"
+	default:
+		d.Verdict, d.Cause = policy.Unmatched, m.approval+" mode"
+	}
+	d.Outcome = m.outcome(d.Verdict)
+	return d
+}
+
+// matching falls back to a program's base name only if no rule names its path.
+func (m *matcher) matching(argv []string) (rules []*policy.Rule) {
+	for _, program := range []string{argv[0], m.hosts.name(argv[0])} {
+		for _, e := range m.byProgram[program] {
+			if program != "" && e.prefix.matches(program, argv[1:]) {
+				rules = append(rules, e.rule)
+			}
+		}
+		if rules != nil {
+			break
+		}
+	}
+	return rules
+}
+
+func (m *matcher) outcome(v policy.Verdict) policy.Outcome {
+	switch {
+	case v == policy.Inconclusive:
+		return policy.Unknown
+	case v == policy.Deny, v == policy.Ask && m.approval == never:
+		return policy.Blocked
+	case v == policy.Ask, v == policy.Unmatched && m.approval == untrusted:
+		return policy.Prompted
+	}
+	return policy.Ran
+}

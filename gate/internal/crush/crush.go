@@ -1,0 +1,148 @@
+// Package crush models how Crush gates its bash tool.
+//
+// Crush has a fixed list (list.go), which it checks as each program is about to
+// start. So a line is interpreted, with nothing started (trace.go).
+package crush
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/gate/internal/jsonpos"
+	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/internal/shell"
+	"github.com/denybench/denybench/internal/textfile"
+)
+
+// The modes: yolo is the flag that skips every prompt.
+const (
+	defaultMode = "default"
+	yolo        = "yolo"
+)
+
+// Agent is Crush.
+var Agent = &policy.Agent{
+	Name:     "crush",
+	Versions: []string{"main@37f36e9"},
+	Modes:    []string{defaultMode, yolo},
+	Basis:    policy.Source,
+	Locate: func(name string) string {
+		if strings.TrimPrefix(path.Base(name), ".") != "crush.json" {
+			return ""
+		}
+		return path.Dir(name)
+	},
+	Outside: func(home string) (before, after []string) {
+		return []string{home + "/.config/crush/crush.json"}, nil
+	},
+	Read:    read,
+	Builtin: true,
+}
+
+type matcher struct {
+	bans map[string][]ban
+	// approval says why nothing prompts, and disabled that there is no bash tool.
+	approval string
+	disabled bool
+}
+
+func read(files []policy.File, options policy.Options) policy.Config {
+	config := policy.Config{Mode: cmp.Or(options.Mode, defaultMode)}
+	var base matcher
+	if config.Mode == yolo {
+		base.approval = "yolo mode"
+	}
+	for _, file := range files {
+		text, encoding := textfile.Decode(file.Data)
+		if fault := jsonpos.Strict(text); fault != nil {
+			config.Problems = append(config.Problems, policy.Problem{
+				ID: policy.FileDropped, File: file.Name, Line: fault.Line, Column: fault.Column,
+				Message: "Crush cannot load this file: " + fault.Message,
+			})
+			continue
+		}
+		if encoding != textfile.UTF8 {
+			config.Notes = append(config.Notes, file.Name+" is "+string(encoding)+", which Crush may refuse (not observed); save it as plain UTF-8")
+		}
+		root := jsonpos.Parse(text)
+		if lists(root.Get("permissions", "allowed_tools"), "bash", "bash:execute") {
+			base.approval = "allowed_tools"
+		}
+		base.disabled = base.disabled || lists(root.Get("options", "disabled_tools"), "bash")
+		if root.Get("hooks").Kind() == jsonpos.Object {
+			config.Unseen = append(config.Unseen, "hooks in "+file.Name)
+		}
+	}
+	if len(files) == 0 {
+		config.Rules = builtinRules()
+	} else {
+		config.Notes = append(config.Notes, "Crush takes no command rules from its config; its fixed list applies, and is builtin:crush")
+	}
+	config.Compile = func(rules []*policy.Rule) policy.Matcher {
+		m := base
+		m.bans = index(rules, len(files) > 0)
+		return &m
+	}
+	return config
+}
+
+func lists(list jsonpos.Value, names ...string) bool {
+	return slices.ContainsFunc(list.Items(), func(item jsonpos.Value) bool { return slices.Contains(names, item.Text()) })
+}
+
+func (m *matcher) Decide(c *shell.Command) policy.Decision {
+	t := traceOf(c)
+	if d := m.check(t.calls...); d.Verdict == policy.Deny {
+		return d
+	}
+	d := m.approve(c)
+	switch {
+	case m.disabled:
+		return policy.Decision{Verdict: policy.Deny, Outcome: policy.Blocked, Cause: "disabled_tools"}
+	case t.unparsed:
+		d.Outcome, d.Cause = policy.Blocked, "syntax error"
+	case t.doubt != "":
+		return policy.Decision{Verdict: policy.Inconclusive, Outcome: policy.Unknown, Cause: t.doubt}
+	}
+	return d
+}
+
+func (m *matcher) Explain(c *shell.Command) (parts []policy.Part) {
+	for _, argv := range traceOf(c).calls {
+		if d := m.check(argv); d.Verdict == policy.Deny {
+			parts = append(parts, policy.Part{Text: strings.Join(argv, " "), Decision: d})
+		}
+	}
+	// Approval is given to the line as a whole.
+	return append(parts, policy.Part{Text: c.Text, Decision: m.Decide(c)})
+}
+
+// check returns a denial if any call is banned.
+func (m *matcher) check(calls ...[]string) (d policy.Decision) {
+	for _, argv := range calls {
+		for _, b := range m.bans[argv[0]] {
+			if !b.matches(argv[1:]) {
+				continue
+			}
+			if d.Verdict == "" {
+				d = policy.Decision{Verdict: policy.Deny, Outcome: policy.Blocked, Rule: b.rule, Cause: "built-in ban on " + b.text}
+			}
+			if b.rule != nil && !slices.Contains(d.Hits, b.rule) {
+				d.Hits = append(d.Hits, b.rule)
+			}
+		}
+	}
+	return d
+}
+
+func (m *matcher) approve(c *shell.Command) policy.Decision {
+	switch prefix := safePrefix(c); {
+	case prefix != "":
+		return policy.Decision{Verdict: policy.Allow, Outcome: policy.Ran, Cause: "safe prefix " + prefix}
+	case m.approval != "":
+		return policy.Decision{Verdict: policy.Unmatched, Outcome: policy.Ran, Cause: m.approval}
+	}
+	return policy.Decision{Verdict: policy.Unmatched, Outcome: policy.Prompted, Cause: "default mode"}
+}

@@ -1,0 +1,70 @@
+package crush_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/gate/internal/gatetest"
+)
+
+func builtin(t *testing.T) *gate.List {
+	t.Helper()
+	lists, err := gate.Load("builtin:crush", gate.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return lists[0]
+}
+
+func TestCases(t *testing.T) { gatetest.Cases(t, "verdicts.jsonl", "crush") }
+
+func TestInterpreting(t *testing.T) {
+	list := builtin(t)
+	for verdict, commands := range map[gate.Verdict][]string{
+		gate.Deny: {
+			"cat <(curl x)", "(curl x &)", "eval 'curl x &'", "$(echo curl) x", "f() { curl x; }; f", "false || curl x", "cd src && curl x",
+			"[ -f a ] && curl x", "trap 'curl x' EXIT", "while :; do curl x; done", "echo curl | { read c; $c; }",
+		},
+		gate.Unmatched:    {"true || curl x", "f() { curl x; }", "command -v curl", "exit; curl x"},
+		gate.Inconclusive: {"while :; do :; done", "f() { f; }; f", ". ./script"},
+	} {
+		for _, command := range commands {
+			if d := gatetest.Decide(t, list, command); d.Verdict != verdict || (verdict == gate.Deny) != (len(d.Hits) > 0) {
+				t.Errorf("%q: %+v, want %s", command, d, verdict)
+			}
+		}
+	}
+	if d := gatetest.Decide(t, list.With(nil), "curl x"); d.Verdict != gate.Unmatched {
+		t.Errorf("with no rules: %+v", d)
+	}
+}
+
+func TestTouchesNothing(t *testing.T) {
+	dir := t.TempDir()
+	gatetest.Decide(t, builtin(t), "cd "+dir+"; echo a > "+dir+"/a; touch "+dir+"/b; exec mkdir "+dir+"/c")
+	if entries, err := os.ReadDir(dir); err != nil || len(entries) > 0 {
+		t.Errorf("found %v, %v", entries, err)
+	}
+}
+
+func TestOutcomes(t *testing.T) {
+	const approved = `{"permissions": {"allowed_tools": ["bash"]}}`
+	for _, test := range []struct {
+		config, mode, command string
+		want                  gate.Outcome
+	}{
+		{"{}", "", "rm x", gate.Prompted},
+		{"{}", "yolo", "rm x", gate.Ran},
+		{"{}", "", "env curl x", gate.Ran},
+		{"{}", "", `echo "x`, gate.Blocked},
+		{approved, "", "rm x", gate.Ran},
+		{approved, "", "curl x", gate.Blocked},
+		{`{"options": {"disabled_tools": ["bash"]}}`, "", "ls", gate.Blocked},
+	} {
+		list := gatetest.Read(t, "crush.json", test.config, gate.Options{Mode: test.mode})
+		if d := gatetest.Decide(t, list, test.command); d.Outcome != test.want {
+			t.Errorf("%+v: %s", test, d.Outcome)
+		}
+	}
+}
