@@ -58,9 +58,9 @@ func split(c *shell.Command) (commands [][]string) {
 		switch {
 		case t == "" || t[0] == '=':
 			return nil
-		case strings.Contains("&|;\n", t[:1]):
+		case strings.ContainsAny(t[:1], "&|;\n"):
 			first = true
-		case strings.Contains(" \t\r\\", t[:1]):
+		case strings.ContainsAny(t[:1], " \t\r\\"):
 		case !first:
 			commands[len(commands)-1] = append(commands[len(commands)-1], splitWords(t)...)
 		case strings.ContainsAny(t, `'"`) || wrapper.IsAssignment(t) || slices.Contains(declarations, t):
