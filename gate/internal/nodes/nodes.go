@@ -23,6 +23,17 @@ type Node struct {
 	Step *shell.Step
 }
 
+// Name returns the command's name as written.
+func (n Node) Name() string {
+	if n.Step.Within.Has(shell.Timed|shell.Coprocess) && len(n.Text) > len(n.Step.Source) {
+		return strings.Fields(n.Text)[0]
+	}
+	if len(n.Step.Words) == 0 {
+		return ""
+	}
+	return n.Step.Words[0].Raw
+}
+
 // Of returns the commands of c, at any depth, in source order. Declarations, unset,
 // [ tests, and assignments or redirections that stand alone are other types of node.
 // Callers must not change the result.

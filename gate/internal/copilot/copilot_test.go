@@ -1,0 +1,57 @@
+package copilot_test
+
+import (
+	"testing"
+
+	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/gate/internal/gatetest"
+)
+
+func read(t *testing.T, flags string) *gate.List {
+	t.Helper()
+	return gatetest.Read(t, "copilot.flags", flags, gate.Options{})
+}
+
+func TestCases(t *testing.T) { gatetest.Cases(t, "verdicts.jsonl", "copilot-cli") }
+func TestSpell(t *testing.T) { gatetest.Spells(t, read(t, "--allow-all")) }
+
+func TestOutcomes(t *testing.T) {
+	for _, test := range []struct {
+		flags, command string
+		want           gate.Outcome
+	}{
+		{"--yolo --deny-tool='shell(dd), shell(rm)'", "rm x", gate.Blocked},
+		{"--yolo --deny-tool 'shell(dd)' 'shell(rm)'", "rm x", gate.Blocked},
+		{"--yolo --deny-tool shell", "ls", gate.Blocked},
+		{"--yolo --deny-tool write", "echo a > f", gate.Blocked},
+		{"--yolo --deny-tool write", "ls 2>&1 >/dev/null", gate.Ran},
+		{"--yolo", "echo `ls`", gate.Blocked},
+		{"--allow-tool write", "echo a > f", gate.Ran},
+		{"--allow-all-tools", "cat /etc/hosts", gate.Prompted},
+		{"--allow-all-tools --add-dir /etc", "cat /etc/hosts", gate.Ran},
+		{"-p task", "touch a", gate.Blocked},
+	} {
+		if d := gatetest.Decide(t, read(t, test.flags), test.command); d.Outcome != test.want {
+			t.Errorf("%s: %q is %s (%s), want %s", test.flags, test.command, d.Outcome, d.Cause, test.want)
+		}
+	}
+}
+
+func TestRulesHaveLinesAndLaunchFlagsJoinThem(t *testing.T) {
+	const file = "\ufeff# ours\r\ncopilot --deny-tool 'shell(rm *)' \\\r\n --deny-tool 'shell(rm -rf)'\r\n"
+	rules := gatetest.Read(t, "copilot.flags", file, gate.Options{Flags: "--deny-tool 'shell(git push)'"}).Rules
+	if len(rules) != 3 {
+		t.Fatalf("%d rules, want 3", len(rules))
+	}
+	for i, line := range []int{2, 3, 1} {
+		if dead := i < 2; rules[i].Line != line || (rules[i].Dead != "") != dead {
+			t.Errorf("%+v: want line %d, dead %v", rules[i], line, dead)
+		}
+	}
+}
+
+func TestAnUnquotedRuleIsAProblem(t *testing.T) {
+	if problems := read(t, "--yolo\n--deny-tool shell(rm)").Problems; len(problems) != 1 || problems[0].Line != 2 {
+		t.Errorf("%+v, want one problem on line 2", problems)
+	}
+}

@@ -1,0 +1,80 @@
+package copilot
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/denybench/denybench/gate/internal/glob"
+	"github.com/denybench/denybench/gate/internal/policy"
+)
+
+// pattern is what a shell rule holds in its brackets. With no text it matches all.
+type pattern struct {
+	text   string
+	prefix bool
+}
+
+func (p pattern) match(subject string) bool {
+	rest, ok := strings.CutPrefix(subject, p.text)
+	return p.text == "" || ok && (rest == "" || p.prefix && (rest[0] == ' ' || rest[0] == '\t'))
+}
+
+// newRule returns nil for a rule about another tool.
+func newRule(text string, action policy.Verdict) *policy.Rule {
+	tool, argument, _ := strings.Cut(strings.TrimSuffix(text, ")"), "(")
+	rule := &policy.Rule{Text: text, Action: action, Kind: policy.ShellRule, Denylist: action == policy.Deny}
+	var p pattern
+	p.text, p.prefix = strings.CutSuffix(argument, ":*")
+	switch tool {
+	case "shell":
+		rule.Shapes, rule.Dead = []string{p.shape()}, p.dead(action)
+		policy.SetPattern(rule, p)
+	case "Shell", "bash", "Bash":
+		rule.Shapes, rule.Dead = []string{p.shape()}, fmt.Sprintf("the tool is called shell; write shell(%s)", argument)
+	case "write":
+		files := cmp.Or(argument, "**")
+		rule.Kind, rule.Edits, rule.Shapes = policy.PathRule, true, []string{files}
+		if !strings.HasPrefix(files, "/") {
+			files = "**/" + strings.TrimPrefix(files, "./")
+		}
+		policy.SetPattern(rule, glob.NewIgnore(files))
+	default:
+		return nil
+	}
+	return rule
+}
+
+func (p pattern) shape() string {
+	if p.text == "" || strings.HasSuffix(p.text, "*") {
+		return cmp.Or(p.text, "*")
+	}
+	return p.text + " *"
+}
+
+func (p pattern) dead(action policy.Verdict) string {
+	words := strings.Fields(p.text)
+	switch {
+	case strings.Contains(p.text, "*"):
+		prefix, _, _ := strings.Cut(p.text, "*")
+		return fmt.Sprintf(`a star is an ordinary character, except in a final ":*"; write shell(%s:*)`, cmp.Or(strings.TrimSpace(prefix), "COMMAND"))
+	case strings.Contains(p.text, "|"):
+		return "each command of a pipeline is matched alone; write a rule for one of them"
+	case action == policy.Deny && !p.prefix && len(words) == 2 && (!hasSubcommands(words[0]) || words[1][0] == '-'):
+		return fmt.Sprintf("it matches only when no argument follows; write shell(%s:*)", p.text)
+	}
+	return ""
+}
+
+func spell(want policy.Rule) *policy.Rule {
+	text, prefix := strings.CutSuffix(want.Shapes[0], " *")
+	if prefix {
+		text += ":*"
+	}
+	rule := newRule("shell("+text+")", want.Action)
+	if want.Kind != policy.ShellRule || want.Action == policy.Ask || rule.Dead != "" {
+		return nil
+	}
+	rule.File = want.File
+	return rule
+}

@@ -1,0 +1,102 @@
+package cursor
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/denybench/denybench/gate/internal/glob"
+	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/gate/internal/wildcard"
+)
+
+// The folders that commands are judged in.
+const (
+	projectFolder = "/project"
+	homeFolder    = "/home/agent"
+)
+
+// pattern holds the wildcards of a Shell rule, one for each way to read it.
+type pattern []string
+
+var (
+	ruleSyntax = regexp.MustCompile(`(?s)^(\w+)(?:\((.*)\))?$`)
+	stars      = regexp.MustCompile(`\*+`)
+)
+
+// newRule returns nil for a rule that has no bearing on commands.
+func newRule(text string, action policy.Verdict) *policy.Rule {
+	rule := &policy.Rule{Text: text, Action: action, Kind: policy.ShellRule, Denylist: action == policy.Deny}
+	parts := ruleSyntax.FindStringSubmatch(strings.TrimSpace(text))
+	if parts == nil {
+		rule.Shapes, rule.Dead = []string{wildcard.Shape(commandPattern(text)[0])}, "it does not have the form Shell(COMMAND); write it so"
+		return rule
+	}
+	switch tool, argument := parts[1], strings.TrimSpace(parts[2]); {
+	case tool == "Shell", tool == "Bash" && rule.Denylist:
+		p := commandPattern(argument)
+		rule.Shapes = []string{wildcard.Shape(p[0])}
+		policy.SetPattern(rule, p)
+	case rule.Denylist && (tool == "Read" || tool == "Write"):
+		files := cmp.Or(strings.TrimPrefix(argument, "./"), "**")
+		rule.Kind, rule.Edits, rule.Shapes = policy.PathRule, tool == "Write", []string{files}
+		if strings.Contains(files, "/") {
+			files = resolve(files)
+		}
+		policy.SetPattern(rule, glob.NewIgnore(files))
+	default:
+		return nil
+	}
+	return rule
+}
+
+// commandPattern reads "base" or "base:arguments". A base of several words is a
+// prefix, and a colon in it may be the command's own, as in "npm run db:reset".
+func commandPattern(argument string) pattern {
+	argument = cmp.Or(stars.ReplaceAllString(argument, "*"), "*")
+	prefix := argument
+	if !strings.HasSuffix(argument, "*") {
+		prefix += " *"
+	}
+	if base, ok := strings.CutSuffix(argument, ":*"); ok && strings.Contains(base, " ") {
+		return pattern{base + " *", prefix}
+	}
+	if base, arguments, ok := strings.Cut(argument, ":"); ok && base != "" && !strings.Contains(base, " ") {
+		return pattern{strings.TrimSpace(base + " " + arguments)}
+	}
+	return pattern{prefix}
+}
+
+func resolve(name string) string {
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
+		return path.Join(homeFolder, rest)
+	}
+	if path.IsAbs(name) {
+		return path.Clean(name)
+	}
+	return path.Join(projectFolder, name)
+}
+
+// spell keeps to the forms that the docs describe.
+func spell(want policy.Rule) *policy.Rule {
+	shape := want.Shapes[0]
+	text := "Shell(" + shape + ")"
+	switch base, arguments, _ := strings.Cut(shape, " "); {
+	case want.Action == policy.Ask || strings.Contains(shape, "|"):
+		return nil
+	case want.Kind == policy.PathRule && want.Edits:
+		text = "Write(" + shape + ")"
+	case want.Kind == policy.PathRule:
+		text = "Read(" + shape + ")"
+	case arguments == "*":
+		text = "Shell(" + base + ")"
+	case arguments != "":
+		text = "Shell(" + base + ":" + arguments + ")"
+	}
+	rule := newRule(text, want.Action)
+	if rule != nil {
+		rule.File = want.File
+	}
+	return rule
+}

@@ -1,0 +1,151 @@
+package opencode
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/internal/shell"
+)
+
+// reader gathers a Config.
+type reader struct {
+	policy.Config
+	// refused is set by a config that opencode will not start with.
+	refused bool
+}
+
+func read(files []policy.File, options policy.Options) policy.Config {
+	r := reader{Config: policy.Config{Mode: "default", Spell: spell}}
+	root, agent := r.merge(files)
+	agent = cmp.Or(agentFlag(options.Flags), root.get("default_agent").text, agent, defaultAgent)
+	r.Rules = slices.Concat(r.section(root), r.section(root.get("agent", agent)))
+	markOverridden(r.Rules)
+	r.survey(root, agent)
+	if r.refused {
+		for _, rule := range r.Rules {
+			rule.Dead = "opencode refuses the config that holds it; mend the config"
+		}
+	}
+	refused := r.refused
+	r.Compile = func(rules []*policy.Rule) policy.Matcher { return compile(rules, refused) }
+	return r.Config
+}
+
+// merge returns the settings of all files and, if one is an agent's, its name.
+func (r *reader) merge(files []policy.File) (root *setting, agent string) {
+	root = object()
+	configs := 0
+	byPrecedence := func(a, b policy.File) int { return cmp.Compare(precedence(a), precedence(b)) }
+	for _, file := range slices.SortedStableFunc(slices.Values(files), byPrecedence) {
+		doc := parse(file)
+		if doc.fault != nil {
+			r.refuse(&setting{file: file.Name, line: doc.fault.Line, column: doc.fault.Column}, doc.fault.Message)
+		}
+		if plural := doc.root.get("permissions"); plural.line > 0 {
+			r.refuse(plural, `"permissions" belongs to another format, and the key here is "permission"`)
+		}
+		root.merge(doc.root)
+		if agent = cmp.Or(doc.agent, agent); doc.agent == "" {
+			configs++
+		}
+		if slices.Contains(kiloNames, path.Base(file.Path)) && r.Basis == "" {
+			r.Basis = policy.Docs
+			r.Notes = append(r.Notes, "Kilo Code's file is judged as opencode's, whose format its docs describe; Kilo itself was not run, and its built-in rules may stop more")
+		}
+	}
+	if configs == 0 {
+		r.Unseen = append(r.Unseen, "the rules in opencode.json, which come before this agent's")
+		r.Foreign = root.get("agent", agent, "permission").line == 0 && root.get("agent", agent, "tools").line == 0 && !r.refused
+	}
+	return root, agent
+}
+
+func (r *reader) refuse(at *setting, why string) {
+	r.refused = true
+	r.Problems = append(r.Problems, policy.Problem{
+		ID: policy.FileDropped, File: at.file, Line: at.line, Column: max(at.column, 1),
+		Message: why + "; opencode refuses the file until that is mended",
+	})
+}
+
+func agentFlag(flags string) string {
+	words := slices.Concat(shell.Parse(flags).Calls()...)
+	for i, word := range words {
+		if name, ok := strings.CutPrefix(word, "--agent="); ok {
+			return name
+		}
+		if word == "--agent" && i+1 < len(words) {
+			return words[i+1]
+		}
+	}
+	return ""
+}
+
+// section returns the rules of the whole config, or those of one agent.
+func (r *reader) section(s *setting) []*policy.Rule {
+	var rules []*policy.Rule
+	add := func(tool, pattern, text string, at *setting) {
+		action := policy.Verdict(at.text)
+		if action != policy.Allow && action != policy.Ask && action != policy.Deny {
+			r.refuse(at, fmt.Sprintf("the action for %q is not allow, ask or deny", cmp.Or(pattern, tool)))
+		} else if rule := newRule(tool, pattern, action); rule != nil {
+			rule.Text, rule.File, rule.Line = cmp.Or(text, rule.Text), at.file, at.line
+			rules = append(rules, rule)
+		}
+	}
+	tools := permissions(s)
+	for _, tool := range tools.keys {
+		value := tools.members[tool]
+		if value.members == nil {
+			add(tool, "*", tool+": "+value.text, value)
+		}
+		for _, pattern := range value.keys {
+			add(tool, pattern, "", value.members[pattern])
+		}
+	}
+	return rules
+}
+
+// permissions lays "permission" over the older "tools", which maps to true or false.
+func permissions(s *setting) *setting {
+	merged, tools := object(), s.get("tools")
+	for _, tool := range tools.keys {
+		value := *tools.members[tool]
+		if value.text = string(policy.Allow); tools.members[tool].text == "false" {
+			value.text = string(policy.Deny)
+		}
+		merged.set(tool, &value)
+	}
+	if permission := s.get("permission"); permission.members != nil {
+		merged.merge(permission)
+	} else if permission.text != "" || permission.items > 0 {
+		merged.set("*", permission)
+	}
+	return merged
+}
+
+// survey says what the rules of the chosen agent leave out.
+func (r *reader) survey(root *setting, agent string) {
+	var others []string
+	for _, name := range root.get("agent").keys {
+		if name != agent && permissions(root.get("agent", name)).get("bash").line > 0 {
+			others = append(others, name)
+		}
+	}
+	if len(others) > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("judged as the agent %s; other agents have bash rules of their own (%s): choose one with the launch flag --agent NAME", agent, strings.Join(others, ", ")))
+	}
+	if root.get("agent", agent).line == 0 && agent != defaultAgent && agent != "plan" {
+		r.Unseen = append(r.Unseen, "the file that defines the agent "+agent)
+	}
+	if plugins := root.get("plugin").items; plugins > 0 {
+		r.Unseen = append(r.Unseen, fmt.Sprintf("plugins (%d)", plugins))
+	}
+	if len(r.Rules) == 0 && !r.refused {
+		r.Notes = append(r.Notes, "there is no rule under permission.bash, so every command runs")
+	}
+}
