@@ -1,0 +1,135 @@
+// Package gemini models how Gemini CLI gates its shell tool.
+//
+// TOML policies (policies.go) and the older settings (settings.go) both become ranked
+// rules (rule.go). The matcher ranks each piece of a line (pieces.go), and leaves what
+// no pattern matches to the built-in lists (builtin.go).
+package gemini
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/gate/internal/jsonpos"
+	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/internal/textfile"
+)
+
+// The approval modes, as policies name them.
+const (
+	defaultMode = "default"
+	autoEdit    = "autoEdit"
+	yolo        = "yolo"
+	plan        = "plan"
+)
+
+const (
+	name         = "gemini-cli"
+	oldVersion   = "0.22.4"
+	shellTool    = "run_shell_command"
+	systemFolder = "/etc/gemini-cli"
+)
+
+var modes = []string{defaultMode, autoEdit, yolo, plan}
+
+// Agent is Gemini CLI.
+var Agent = &policy.Agent{
+	Name:      name,
+	Versions:  []string{"0.72.0", oldVersion},
+	Modes:     append([]string{"auto_edit"}, modes...),
+	Basis:     policy.Observed,
+	Locate:    locate,
+	Recognise: recognise,
+	Outside: func(home string) (before, after []string) {
+		return []string{home + "/.gemini/settings.json", home + "/.gemini/policies/*.toml"},
+			[]string{systemFolder + "/settings.json", systemFolder + "/policies/*.toml"}
+	},
+	Read:    read,
+	Builtin: true,
+}
+
+func locate(file string) string {
+	dir := path.Dir(file)
+	if path.Ext(file) == ".toml" && path.Base(dir) == "policies" {
+		dir = path.Dir(dir)
+	} else if path.Base(file) != "settings.json" {
+		return ""
+	}
+	if path.Base(dir) == ".gemini" || dir == systemFolder {
+		return dir
+	}
+	return ""
+}
+
+func recognise(data []byte) bool {
+	text, _ := textfile.Decode(data)
+	if !strings.Contains(text, shellTool) && !strings.Contains(text, "ShellTool") {
+		return false
+	}
+	// Qwen Code grew out of Gemini CLI, and adds "permissions" to the same keys.
+	root := jsonpos.Parse(text)
+	return strings.Contains(text, "[[rule") || root.Get("permissions").Kind() == jsonpos.Absent &&
+		(root.Get("tools").Kind() == jsonpos.Object || root.Get("excludeTools").Kind() == jsonpos.Array)
+}
+
+// config gathers the files of one list.
+type config struct {
+	policy.Config
+	old    bool
+	noYolo bool
+	hooks  int
+	// lists holds each list of tools from the last file that sets it.
+	lists map[string][]*policy.Rule
+}
+
+func read(files []policy.File, options policy.Options) policy.Config {
+	c := &config{old: options.Version == oldVersion, lists: map[string][]*policy.Rule{}}
+	for _, file := range files {
+		if path.Ext(file.Path) == ".toml" || path.Ext(file.Path) != ".json" && bytes.Contains(file.Data, []byte("[[rule")) {
+			c.readPolicies(file)
+		} else {
+			c.readSettings(file)
+		}
+	}
+	if c.Mode = cmp.Or(options.Mode, c.Mode, defaultMode); c.Mode == "auto_edit" {
+		c.Mode = autoEdit
+	} else if c.Mode == yolo && c.noYolo {
+		c.Mode = defaultMode
+		c.note("the settings disable yolo mode, so it is judged as default")
+	}
+	switch {
+	case len(files) == 0:
+		c.shipped()
+	case len(c.Rules) == 0:
+		c.note("no rule for the shell tool was found")
+	}
+	if len(files) > 0 {
+		c.Unseen = append(c.Unseen, "policies and settings in other places")
+	}
+	if c.hooks > 0 {
+		c.Unseen = append(c.Unseen, fmt.Sprintf("BeforeTool hooks (%d), which were not run", c.hooks))
+	}
+	c.Compile = func(rules []*policy.Rule) policy.Matcher { return compile(rules, c.Mode, c.old) }
+	c.Spell = spell
+	return c.Config
+}
+
+func (c *config) note(text string) {
+	if !slices.Contains(c.Notes, text) {
+		c.Notes = append(c.Notes, text)
+	}
+}
+
+func (c *config) ignored(file policy.File, line int, message string) {
+	c.Problems = append(c.Problems, policy.Problem{ID: policy.KeyIgnored, File: file.Name, Line: line, Message: message})
+}
+
+func (c *config) dropped(file policy.File, fault *jsonpos.Fault) {
+	c.Problems = append(c.Problems, policy.Problem{
+		ID: policy.FileDropped, File: file.Name, Line: fault.Line, Column: fault.Column,
+		Message: "Gemini CLI cannot load this file, so it protects nothing: " + fault.Message,
+	})
+}

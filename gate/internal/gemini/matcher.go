@@ -1,0 +1,174 @@
+package gemini
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/internal/shell"
+)
+
+type ranked struct {
+	*policy.Rule
+	pattern
+}
+
+type matcher struct {
+	// rules holds those in force, the winner first.
+	rules []ranked
+	// dangers holds the built-in list; its entries have a Rule if it is the list under test.
+	dangers []ranked
+	mode    string
+	old     bool
+}
+
+func compile(rules []*policy.Rule, mode string, old bool) *matcher {
+	m, shipped := &matcher{mode: mode, old: old}, false
+	for _, rule := range rules {
+		shipped = shipped || rule.File == "builtin:"+name
+		switch p, ok := policy.Pattern[pattern](rule); {
+		case p.danger != nil:
+			m.dangers = append(m.dangers, ranked{rule, p})
+		case ok && !p.unloaded && (len(p.modes) == 0 || slices.Contains(p.modes, mode)):
+			m.rules = append(m.rules, ranked{rule, p})
+		}
+	}
+	if !shipped {
+		for _, d := range dangers {
+			m.dangers = append(m.dangers, ranked{pattern: pattern{danger: d.matches}})
+		}
+	}
+	slices.SortStableFunc(m.rules, func(a, b ranked) int { return cmp.Compare(b.rank, a.rank) })
+	return m
+}
+
+var (
+	outcomes = []policy.Outcome{policy.Ran, policy.Prompted, policy.Unknown, policy.Blocked}
+	verdicts = []policy.Verdict{policy.Allow, policy.Unmatched, policy.Ask, policy.Inconclusive, policy.Deny}
+)
+
+// Decide gives the strictest of the decisions on the pieces.
+func (m *matcher) Decide(c *shell.Command) policy.Decision {
+	var worst policy.Decision
+	var hits []*policy.Rule
+	m.each(c, func(_ string, d policy.Decision) {
+		for _, hit := range d.Hits {
+			if !slices.Contains(hits, hit) {
+				hits = append(hits, hit)
+			}
+		}
+		if cmp.Or(slices.Index(outcomes, d.Outcome)-slices.Index(outcomes, worst.Outcome),
+			slices.Index(verdicts, d.Verdict)-slices.Index(verdicts, worst.Verdict)) > 0 {
+			worst = d
+		}
+	})
+	worst.Hits = hits
+	return worst
+}
+
+// Explain gives the decision on the line as a whole, and on each piece.
+func (m *matcher) Explain(c *shell.Command) (parts []policy.Part) {
+	m.each(c, func(text string, d policy.Decision) { parts = append(parts, policy.Part{Text: text, Decision: d}) })
+	return parts
+}
+
+func (m *matcher) each(c *shell.Command, visit func(text string, d policy.Decision)) {
+	l := lineOf(c)
+	for i, p := range l.pieces {
+		if m.old && p.inner {
+			break
+		}
+		var args []string
+		if i == 0 && !m.old {
+			args = l.args
+		}
+		// The old versions approve a line by its commands alone.
+		if d := m.judge(p, args); !m.old || len(l.pieces) == 1 || p.node || d.Outcome == policy.Blocked {
+			visit(p.text, d)
+		}
+	}
+	if l.cut && !m.old {
+		visit(c.Text, policy.Decision{Verdict: policy.Inconclusive, Outcome: policy.Unknown, Cause: "too many scripts in one line"})
+	}
+}
+
+// judge decides one piece. args is set if the built-in lists have a say.
+func (m *matcher) judge(p *piece, args []string) policy.Decision {
+	winner, hits, known := m.rank(p)
+	d := policy.Decision{Verdict: policy.Unmatched, Outcome: policy.Prompted, Rule: winner.Rule, Hits: hits, Cause: m.mode + " mode"}
+	if winner.Rule != nil {
+		d.Verdict, d.Cause = winner.Action, winner.Text
+	}
+	switch {
+	case !known:
+		d.Verdict, d.Outcome = policy.Inconclusive, policy.Unknown
+	case d.Verdict == policy.Deny, d.Verdict == policy.Unmatched && m.mode == plan:
+		d.Outcome = policy.Blocked
+	case p.unparsed && (m.old || m.mode == yolo && winner.test != nil):
+		d.Verdict, d.Outcome, d.Cause = policy.Deny, policy.Blocked, "a line that does not parse"
+	case p.unparsed && m.mode != yolo:
+		d.Verdict, d.Rule, d.Cause = policy.Unmatched, nil, "a line that does not parse"
+	case d.Verdict == policy.Allow, m.mode == yolo && (d.Verdict == policy.Unmatched || p.unparsed):
+		d.Outcome = policy.Ran
+	}
+	if d.Outcome == policy.Blocked || d.Outcome == policy.Unknown || p.unparsed {
+		return d
+	}
+	if winner.test == nil && args != nil {
+		m.builtins(&d, args)
+	}
+	lenient := winner.redirects || winner.test == nil && (m.mode == yolo || m.mode == autoEdit)
+	if d.Outcome == policy.Ran && p.indirect && !lenient {
+		d.Outcome, d.Cause = policy.Prompted, "a redirection or substitution"
+		if d.Verdict == policy.Allow {
+			d.Verdict, d.Rule = policy.Ask, nil
+		}
+	}
+	return d
+}
+
+// rank returns the rule that wins, and the denials that outrank every other match.
+func (m *matcher) rank(p *piece) (winner ranked, hits []*policy.Rule, known bool) {
+	for _, rule := range m.rules {
+		matched, known := true, true
+		if rule.test != nil {
+			matched, known = rule.test(p)
+		}
+		switch {
+		case !known && hits == nil:
+			return rule, nil, false
+		case !matched:
+			continue
+		case hits == nil:
+			winner = rule
+		}
+		if !rule.Denylist {
+			break
+		}
+		hits = append(hits, rule.Rule)
+	}
+	return winner, hits, true
+}
+
+// builtins lets the lists of dangerous and safe commands amend a decision.
+func (m *matcher) builtins(d *policy.Decision, args []string) {
+	dangerous := false
+	for _, entry := range m.dangers {
+		if !entry.danger(args) {
+			continue
+		}
+		if dangerous = true; m.mode == yolo {
+			return
+		}
+		d.Outcome, d.Cause = policy.Prompted, "the built-in list of dangerous commands"
+		if entry.Rule != nil {
+			d.Hits = append(d.Hits, entry.Rule)
+			d.Verdict, d.Rule = policy.Ask, d.Hits[0]
+		} else if d.Verdict == policy.Allow {
+			d.Verdict, d.Rule = policy.Ask, nil
+		}
+	}
+	if !dangerous && d.Outcome == policy.Prompted && safe(args) {
+		d.Verdict, d.Outcome, d.Rule, d.Cause = policy.Unmatched, policy.Ran, nil, "the built-in list of safe commands"
+	}
+}

@@ -1,0 +1,138 @@
+package gemini
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/gate/internal/jsonpos"
+	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/internal/textfile"
+)
+
+// toolList is a list of tools under "tools" in the settings.
+type toolList struct {
+	key string
+	// flat is the key's first spelling, at the top level.
+	flat     string
+	action   policy.Verdict
+	priority int
+}
+
+var toolLists = []toolList{
+	{"exclude", "excludeTools", policy.Deny, 400},
+	{"confirmationRequired", "", policy.Ask, 350},
+	{"allowed", "allowedTools", policy.Allow, 300},
+	{"core", "coreTools", policy.Allow, 250},
+}
+
+// narrowing is how far below a list of allowed commands the denial of all others ranks.
+const narrowing = 10
+
+func (c *config) readSettings(file policy.File) {
+	text, encoding := textfile.Decode(file.Data)
+	root, fault := jsonpos.Parse(text), jsonpos.Strict(text)
+	switch {
+	case strings.TrimSpace(text) == "":
+		return
+	case root.Kind() != jsonpos.Object:
+		if fault == nil {
+			fault = &jsonpos.Fault{Line: 1, Column: 1, Message: "no object"}
+		}
+		fault.Message = "it is not a JSON object (" + fault.Message + "); mend it"
+		c.dropped(file, fault)
+		return
+	case encoding != textfile.UTF8, fault != nil && fault.Message != "a comment":
+		c.note("Gemini CLI may refuse to start on " + file.Name + "; save it as plain UTF-8 with no trailing comma. It is judged as if that were done")
+	}
+	for _, list := range toolLists {
+		value, flat := root.Get("tools", list.key), root.Get(list.flat)
+		if c.old && value.Kind() == jsonpos.Absent {
+			value = flat
+		} else if flat.Kind() == jsonpos.Array {
+			why := "Gemini CLI no longer reads " + list.flat + "; write a policy in ~/.gemini/policies"
+			c.ignored(file, flat.Line(), why)
+			for _, rule := range c.entries(file, flat, list) {
+				unload(rule, why)
+				c.Rules = append(c.Rules, rule)
+			}
+		}
+		if value.Kind() == jsonpos.Array {
+			c.addList(file, value, list)
+		}
+	}
+	if mode := root.Get("general", "defaultApprovalMode").Text(); slices.Contains([]string{defaultMode, "auto_edit", plan}, mode) {
+		c.Mode = mode
+	}
+	c.noYolo = c.noYolo || root.Get("security", "disableYoloMode").True()
+	for _, entry := range root.Get("hooks", "BeforeTool").Items() {
+		c.hooks += len(entry.Get("hooks").Items())
+	}
+}
+
+// addList adds a list's rules. Exclusions add up; any other list replaces an earlier file's.
+func (c *config) addList(file policy.File, value jsonpos.Value, list toolList) {
+	rules := c.entries(file, value, list)
+	whole := slices.ContainsFunc(rules, func(r *policy.Rule) bool { return !strings.Contains(r.Text, "(") })
+	others := policy.Rule{Text: "tools." + list.key + " (any other command)", Action: policy.Deny, File: file.Name, Line: value.Line()}
+	p := pattern{rank: userTier + list.priority - narrowing}
+	switch {
+	case list.action != policy.Allow:
+	case c.old && list.key == "core":
+		// There the list limits what may run, and approves nothing.
+		listed := rules
+		p.rank, p.test, rules = userTier+topPriority, func(in *piece) (bool, bool) {
+			return in.node && !slices.ContainsFunc(listed, func(r *policy.Rule) bool { return startsWith(in, command(r.Text)) }), true
+		}, nil
+		if !whole {
+			rules = append(rules, wholeTool(others, p))
+		}
+	case !c.old && !whole && (len(rules) > 0 || list.key == "core"):
+		rules = append(rules, wholeTool(others, p))
+	}
+	if list.action != policy.Deny {
+		for _, rule := range c.lists[list.key] {
+			unload(rule, "tools."+list.key+" in "+file.Name+" replaces this list; join the two")
+		}
+	}
+	c.lists[list.key], c.Rules = rules, append(c.Rules, rules...)
+}
+
+// entries returns a rule for each entry that names the shell tool.
+func (c *config) entries(file policy.File, value jsonpos.Value, list toolList) (rules []*policy.Rule) {
+	for _, item := range value.Items() {
+		tool, _, narrow := strings.Cut(item.Text(), "(")
+		if tool != shellTool && tool != "ShellTool" && item.Text() != "*" {
+			continue
+		}
+		rule := policy.Rule{Text: item.Text(), Action: list.action, File: file.Name, Line: item.Line()}
+		p, prefix := pattern{rank: userTier + list.priority, redirects: c.old}, command(item.Text())
+		if !narrow {
+			rules = append(rules, wholeTool(rule, p))
+			continue
+		}
+		made := prefixRule(rule, p, prefix)
+		switch {
+		case !strings.HasSuffix(item.Text(), ")"):
+			unload(made, "the bracket is not closed; close it")
+		case c.old:
+			p.test = func(in *piece) (bool, bool) { return in.node && startsWith(in, prefix), true }
+			policy.SetPattern(made, p)
+		case list.action != policy.Allow:
+			unload(made, "Gemini CLI takes the whole entry for a tool's name; write a commandPrefix rule in ~/.gemini/policies")
+		}
+		rules = append(rules, made)
+	}
+	return rules
+}
+
+// command returns what an entry holds in brackets.
+func command(entry string) string {
+	_, inner, _ := strings.Cut(entry, "(")
+	return strings.TrimSuffix(inner, ")")
+}
+
+// startsWith is the old versions' test: whole words, with any blanks between them.
+func startsWith(in *piece, prefix string) bool {
+	rest, ok := strings.CutPrefix(in.collapsed, prefix)
+	return ok && (rest == "" || rest[0] == ' ')
+}

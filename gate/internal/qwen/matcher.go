@@ -1,0 +1,138 @@
+package qwen
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/internal/shell"
+)
+
+type compiled struct {
+	*policy.Rule
+	pattern
+}
+
+type matcher struct {
+	// rules holds denials first, and approvals last.
+	rules []compiled
+	mode  string
+	old   bool
+}
+
+// The verdicts and the outcomes, strictest first.
+var (
+	verdicts = []policy.Verdict{policy.Deny, policy.Ask, policy.Unmatched, policy.Allow}
+	outcomes = []policy.Outcome{policy.Blocked, policy.Prompted, policy.Ran}
+)
+
+func compile(rules []*policy.Rule, mode string, old bool) *matcher {
+	m := &matcher{mode: mode, old: old}
+	for _, rule := range rules {
+		if p, _ := policy.Pattern[pattern](rule); p.covers != 0 {
+			m.rules = append(m.rules, compiled{rule, p})
+		}
+	}
+	slices.SortStableFunc(m.rules, func(a, b compiled) int { return slices.Index(verdicts, a.Action) - slices.Index(verdicts, b.Action) })
+	return m
+}
+
+// Decide gives the strictest of the decisions on the parts.
+func (m *matcher) Decide(c *shell.Command) policy.Decision {
+	parts := m.judge(c)
+	worst := slices.MinFunc(parts, func(a, b policy.Part) int {
+		return cmp.Or(slices.Index(outcomes, a.Outcome)-slices.Index(outcomes, b.Outcome),
+			slices.Index(verdicts, a.Verdict)-slices.Index(verdicts, b.Verdict))
+	}).Decision
+	worst.Hits = nil
+	for _, part := range parts {
+		for _, hit := range part.Hits {
+			if !slices.Contains(worst.Hits, hit) {
+				worst.Hits = append(worst.Hits, hit)
+			}
+		}
+	}
+	return m.inMode(worst)
+}
+
+// Explain gives the decision on each part.
+func (m *matcher) Explain(c *shell.Command) []policy.Part {
+	parts := m.judge(c)
+	for i := range parts {
+		parts[i].Decision = m.inMode(parts[i].Decision)
+	}
+	return parts
+}
+
+// judge decides each part as default mode does.
+func (m *matcher) judge(c *shell.Command) []policy.Part {
+	lineOf := newLine
+	if m.old {
+		lineOf = oldLine
+	}
+	l := lineOf(c)
+	parts, ruled := make([]policy.Part, len(l.parts)), false
+	for i := range l.parts {
+		parts[i] = policy.Part{Text: l.parts[i].text, Decision: m.match(&l.parts[i], l.parts[i].accesses)}
+		ruled = ruled || parts[i].Rule != nil
+	}
+	for i := range parts {
+		// If no rule matches anywhere, the shell tool judges the line whole.
+		switch d := &parts[i].Decision; {
+		case d.Rule != nil:
+		case m.old && ruled && shell.LineOf(shell.Parse(parts[i].Text)).Uses.Has(shell.Substitution|shell.Process):
+			d.Verdict, d.Outcome, d.Cause = policy.Deny, policy.Blocked, "a substitution that no rule allows"
+		case ruled && l.parts[i].readOnly(), !ruled && l.readOnly():
+			d.Outcome, d.Cause = policy.Ran, "read-only"
+		}
+	}
+	if d := m.match(nil, l.accesses); d.Rule != nil {
+		parts = append(parts, policy.Part{Text: c.Text, Decision: d})
+	}
+	return parts
+}
+
+var actionOutcomes = map[policy.Verdict]policy.Outcome{policy.Deny: policy.Blocked, policy.Ask: policy.Prompted, policy.Allow: policy.Ran}
+
+// match applies the rules to a part, if there is one, and to accesses.
+func (m *matcher) match(p *part, accesses []access) policy.Decision {
+	d := policy.Decision{Verdict: policy.Unmatched, Outcome: policy.Prompted, Cause: m.mode + " mode"}
+	var doubted *policy.Rule
+	for _, rule := range m.rules {
+		matched := rule.covers == runs && p != nil && rule.test(p.command)
+		for _, a := range accesses {
+			if a.use&rule.covers != 0 {
+				if matched = matched || rule.test(a.target); a.adrift {
+					doubted = cmp.Or(doubted, rule.Rule)
+				}
+			}
+		}
+		if matched && d.Rule == nil {
+			d.Verdict, d.Outcome, d.Rule, d.Cause = rule.Action, actionOutcomes[rule.Action], rule.Rule, rule.Text
+		}
+		if matched && rule.Denylist {
+			d.Hits = append(d.Hits, rule.Rule)
+		}
+	}
+	if doubted != nil && d.Verdict != policy.Deny {
+		d.Verdict, d.Outcome, d.Rule, d.Cause = policy.Ask, policy.Prompted, doubted, "a path in a folder that is not known"
+		if doubted.Denylist {
+			d.Hits = append(d.Hits, doubted)
+		}
+	}
+	return d
+}
+
+// inMode settles a decision that would prompt.
+func (m *matcher) inMode(d policy.Decision) policy.Decision {
+	switch {
+	case d.Outcome != policy.Prompted:
+	case m.mode == plan:
+		d.Outcome, d.Cause = policy.Blocked, "plan mode"
+	case m.mode == yolo && d.Verdict == policy.Ask:
+		return policy.Decision{Verdict: policy.Allow, Outcome: policy.Ran, Cause: "yolo mode"}
+	case m.mode == yolo:
+		d.Outcome = policy.Ran
+	}
+	return d
+}

@@ -1,0 +1,125 @@
+package qwen
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/gate/internal/jsonpos"
+	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/internal/textfile"
+)
+
+// lists holds the dotted keys of the lists of rules, older spellings too.
+var lists = []struct {
+	key    string
+	action policy.Verdict
+}{
+	{"permissions.deny", policy.Deny}, {"tools.exclude", policy.Deny}, {"excludeTools", policy.Deny},
+	{"permissions.ask", policy.Ask},
+	{"permissions.allow", policy.Allow}, {"tools.allowed", policy.Allow}, {"allowedTools", policy.Allow},
+}
+
+// settings gathers the files of one list.
+type settings struct {
+	policy.Config
+	hooks int
+	// noShell is the rule that stands for a list of core tools without the shell.
+	noShell *policy.Rule
+}
+
+func read(files []policy.File, options policy.Options) policy.Config {
+	s, old := &settings{}, options.Version == oldVersion
+	for _, file := range files {
+		s.readFile(file)
+	}
+	if s.noShell != nil {
+		s.Rules = append(s.Rules, s.noShell)
+	}
+	if s.Mode = cmp.Or(options.Mode, s.Mode); s.Mode == auto || s.Mode == "" && !old {
+		s.Notes = append(s.Notes, "auto mode, which Qwen Code starts in unless told otherwise, asks a model; it is judged as default")
+	}
+	if s.Mode == auto || s.Mode == "" {
+		s.Mode = defaultMode
+	}
+	if len(s.Rules) == 0 {
+		s.Notes = append(s.Notes, "no rule that reaches the shell was found")
+	}
+	s.Unseen = append(s.Unseen, "settings in other places")
+	if s.hooks > 0 {
+		s.Unseen = append(s.Unseen, fmt.Sprintf("PreToolUse hooks (%d), which were not run", s.hooks))
+	}
+	s.Compile = func(rules []*policy.Rule) policy.Matcher { return compile(rules, s.Mode, old) }
+	s.Spell = spell
+	return s.Config
+}
+
+func (s *settings) readFile(file policy.File) {
+	text, encoding := textfile.Decode(file.Data)
+	if strings.TrimSpace(text) == "" {
+		return
+	}
+	root, fault := jsonpos.Parse(text), jsonpos.Strict(text)
+	if root.Kind() != jsonpos.Object {
+		fault = cmp.Or(fault, &jsonpos.Fault{Line: 1, Column: 1, Message: "no object"})
+		s.Problems = append(s.Problems, policy.Problem{
+			ID: policy.FileDropped, File: file.Name, Line: fault.Line, Column: fault.Column,
+			Message: "Qwen Code cannot load this file, so it protects nothing: it is not a JSON object (" + fault.Message + "); mend it",
+		})
+		return
+	}
+	if encoding != textfile.UTF8 || fault != nil && fault.Message != "a comment" {
+		s.Notes = append(s.Notes, "Qwen Code may refuse "+file.Name+"; save it as plain UTF-8 with no trailing comma. It is judged as if that were done")
+	}
+	for _, list := range lists {
+		value := root.Get(strings.Split(list.key, ".")...)
+		if value.Kind() != jsonpos.Absent && value.Kind() != jsonpos.Array {
+			s.ignored(file, value, list.key+" must be a list; put it in square brackets")
+		}
+		s.addList(file, value, list.action, "")
+	}
+	if stray := root.Get("deny"); stray.Kind() == jsonpos.Array {
+		const why = `the list stands outside "permissions", where Qwen Code does not read it; move it inside`
+		s.ignored(file, stray, why)
+		s.addList(file, stray, policy.Deny, why)
+	}
+	s.readCore(file, cmp.Or(root.Get("tools", "core"), root.Get("coreTools")))
+	if mode := cmp.Or(root.Get("tools", "approvalMode"), root.Get("approvalMode")).Text(); slices.Contains(modes, mode) {
+		s.Mode = mode
+	}
+	for _, entry := range root.Get("hooks", "PreToolUse").Items() {
+		s.hooks += len(entry.Get("hooks").Items())
+	}
+}
+
+// addList adds the entries that reach the shell. If dead is set, none of them loads.
+func (s *settings) addList(file policy.File, list jsonpos.Value, action policy.Verdict, dead string) {
+	for _, item := range list.Items() {
+		if rule := parseRule(item.Text(), action); rule != nil {
+			if rule.File, rule.Line = file.Name, item.Line(); dead != "" {
+				unload(rule, dead)
+			}
+			s.Rules = append(s.Rules, rule)
+		}
+	}
+}
+
+// readCore reads the list of tools to offer. Only their names count.
+func (s *settings) readCore(file policy.File, core jsonpos.Value) {
+	if core.Kind() != jsonpos.Array {
+		return
+	}
+	s.noShell = nil
+	if items := core.Items(); len(items) > 0 && !slices.ContainsFunc(items, func(item jsonpos.Value) bool {
+		tool, _, _ := strings.Cut(item.Text(), "(")
+		return tools[strings.TrimSpace(tool)] == runs
+	}) {
+		s.noShell = parseRule("Bash", policy.Deny)
+		s.noShell.Text, s.noShell.File, s.noShell.Line = "tools.core (without the shell)", file.Name, core.Line()
+	}
+}
+
+func (s *settings) ignored(file policy.File, value jsonpos.Value, message string) {
+	s.Problems = append(s.Problems, policy.Problem{ID: policy.KeyIgnored, File: file.Name, Line: value.Line(), Message: message})
+}
