@@ -42,6 +42,20 @@ func NewLocal(ctx context.Context, options Options) (Executor, error) {
 	return p, nil
 }
 
+// RunService runs one request in a local sandbox that also shows some of the host's
+// files. It serves denybench's own real-agent gate: no other module can make a request.
+func RunService(ctx context.Context, show map[string]string, request runner.Request) (Observation, error) {
+	request.Service = true
+	o, err := pool.Once(ctx, pool.Backend{
+		Config: runner.Config{Root: "/", Hide: privateFolders(), Show: show},
+		Start:  func(context.Context) (io.ReadWriteCloser, error) { return startRunner(chooseIDs()) },
+	}, request)
+	if err != nil && ctx.Err() == nil {
+		return o, fmt.Errorf("no local sandbox: %w%s", err, cure(err))
+	}
+	return o, ctx.Err()
+}
+
 func privateFolders() []string {
 	var dirs []string
 	for _, find := range []func() (string, error){os.UserHomeDir, os.Getwd} {

@@ -2,18 +2,22 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/denybench/denybench/gate"
 	"github.com/denybench/denybench/internal/guard"
+	"github.com/denybench/denybench/internal/realagent"
 )
 
 // gateFlags put a program in the place of our model of an agent, or in front of it.
 type gateFlags struct {
 	hook, line string
 	timeout    time.Duration
+	agent      *realagent.Agent
 }
 
 func addGateFlags(cmd *cobra.Command) *gateFlags {
@@ -21,7 +25,8 @@ func addGateFlags(cmd *cobra.Command) *gateFlags {
 	cmd.Flags().StringVar(&f.hook, "hook", "", "ask this Claude Code PreToolUse hook, a shell `command`, first")
 	cmd.Flags().StringVar(&f.line, "gate", "", "ask this matcher, a shell `command` that reads and prints one JSON line, first")
 	cmd.Flags().DurationVar(&f.timeout, "gate-timeout", 0, "how long a hook or matcher may take (default: --timeout if given, else 10s)")
-	cmd.MarkFlagsMutuallyExclusive("hook", "gate")
+	agent := cmd.Flags().String("real-agent", "", "take verdicts from the Claude Code or Codex installed at this `path`, run in the local sandbox")
+	cmd.MarkFlagsMutuallyExclusive("hook", "gate", "real-agent")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if timeout, err := cmd.Flags().GetDuration("timeout"); err == nil && cmd.Flags().Changed("timeout") {
 			f.timeout = cmp.Or(f.timeout, timeout)
@@ -29,7 +34,14 @@ func addGateFlags(cmd *cobra.Command) *gateFlags {
 		if f.timeout = cmp.Or(f.timeout, 10*time.Second); f.timeout < 0 {
 			return usagef("a time-out must be above zero, such as 5s")
 		}
-		return nil
+		if !cmd.Flags().Changed("real-agent") {
+			return nil
+		}
+		var err error
+		if f.agent, err = realagent.Open(cmd.Context(), *agent); errors.Is(err, realagent.ErrNoAgent) {
+			return badInput(err)
+		}
+		return err
 	}
 	return &f
 }
@@ -42,12 +54,32 @@ func (f *gateFlags) guard() (guard.Guard, bool) {
 	return g, g.Command != ""
 }
 
-// apply returns the list as the flags have it judged.
-func (f *gateFlags) apply(list *gate.List) *gate.List {
+// judge returns the list as the flags have it judged.
+func (f *gateFlags) judge(list *gate.List) (*gate.List, error) {
 	if g, ok := f.guard(); ok {
-		return g.Before(list)
+		return g.Before(list), nil
 	}
-	return list
+	if f.agent == nil {
+		return list, nil
+	}
+	list, err := f.agent.Judge(list)
+	return list, badInput(err)
+}
+
+// apply is judge, with an error kept for when the list is first asked.
+func (f *gateFlags) apply(list *gate.List) *gate.List {
+	judged, err := f.judge(list)
+	if err != nil {
+		return list.Via(refusal{err}, list.Basis)
+	}
+	return judged
+}
+
+// refusal is a gate that cannot answer.
+type refusal struct{ err error }
+
+func (r refusal) Decide(context.Context, *gate.Command) (gate.Decision, error) {
+	return gate.Decision{}, r.err
 }
 
 // lists is loadLists with the flags applied. With no path, a guard stands alone.
@@ -57,7 +89,9 @@ func (f *gateFlags) lists(paths []string, options gate.Options) ([]*gate.List, e
 	}
 	lists, err := loadLists(paths, options)
 	for i, list := range lists {
-		lists[i] = f.apply(list)
+		if lists[i], err = f.judge(list); err != nil {
+			return nil, err
+		}
 	}
 	return lists, err
 }
@@ -71,5 +105,5 @@ func (f *gateFlags) list(path string, options gate.Options) (*gate.List, error) 
 	if err != nil {
 		return nil, err
 	}
-	return f.apply(list), nil
+	return f.judge(list)
 }

@@ -19,7 +19,8 @@ const (
 	maxTotalContent = 16 << 20
 )
 
-func plant(files []File) error {
+// Plant writes files, and the folders that they need.
+func Plant(files []File) error {
 	for _, file := range files {
 		if err := os.MkdirAll(filepath.Dir(file.Path), 0o755); err != nil {
 			return err

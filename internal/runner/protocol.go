@@ -43,6 +43,9 @@ type Config struct {
 	Root string
 	// Hide lists host folders to cover, should they lie among the programs.
 	Hide []string
+	// Show maps further paths in the sandbox to the host's files or folders that
+	// appear there, read-only.
+	Show map[string]string
 	// Seat picks a processor; runners with consecutive seats get different ones.
 	Seat int
 	// Survey asks for the programs and packages in the Hello.
@@ -83,6 +86,12 @@ type Request struct {
 	Command string
 	Files   []File
 	Limits  Limits
+	// Service marks a long-lived program in namespaces, such as a real agent. It
+	// is not traced, and Limits.Time counts from its last output.
+	Service bool
+	// Sealed lists paths among Files, or folders of them, that a service can neither
+	// change nor move.
+	Sealed []string
 }
 
 // Reply holds what the command did, or why the sandbox could not run it.

@@ -53,6 +53,13 @@ func enterRoot(config Config) error {
 	if err != nil {
 		return err
 	}
+	for path, source := range config.Show {
+		b, err := openBind(source, path)
+		if err != nil {
+			return err
+		}
+		binds = append(binds, b)
+	}
 	if err := becomeUser(); err != nil {
 		return err
 	}
@@ -96,26 +103,33 @@ func openBinds(root string) ([]bind, error) {
 		paths []string
 	}{{root, programPaths}, {root, extra}, {"/", devices}} {
 		for _, path := range group.paths {
-			source := filepath.Join(group.root, path)
-			info, err := os.Lstat(source)
+			b, err := openBind(filepath.Join(group.root, path), path)
 			if errors.Is(err, fs.ErrNotExist) {
 				continue
 			} else if err != nil {
 				return nil, err
 			}
-			b := bind{path: path, dir: info.IsDir()}
-			if info.Mode()&fs.ModeSymlink != 0 {
-				b.link, err = os.Readlink(source)
-			} else {
-				b.fd, err = syscall.Open(source, oPath|syscall.O_CLOEXEC, 0)
-			}
-			if err != nil {
-				return nil, fmt.Errorf("opening %s: %w", source, err)
-			}
 			binds = append(binds, b)
 		}
 	}
 	return binds, nil
+}
+
+func openBind(source, path string) (bind, error) {
+	info, err := os.Lstat(source)
+	if err != nil {
+		return bind{}, err
+	}
+	b := bind{path: path, dir: info.IsDir()}
+	if info.Mode()&fs.ModeSymlink != 0 {
+		b.link, err = os.Readlink(source)
+	} else {
+		b.fd, err = syscall.Open(source, oPath|syscall.O_CLOEXEC, 0)
+	}
+	if err != nil {
+		return bind{}, fmt.Errorf("opening %s: %w", source, err)
+	}
+	return b, nil
 }
 
 // becomeUser keeps the capabilities: no id involved is the namespace's root.

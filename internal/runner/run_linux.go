@@ -55,6 +55,9 @@ func (s *sandbox) run(c cell, request Request, o *observe.Observation) error {
 	if err := p.start([]string{"sh", "-c", waiter, s.bash, request.Command}, release, s.user); err != nil {
 		return err
 	}
+	if request.Service {
+		return p.supervise(request.Sealed, release, o)
+	}
 	if p.strace, err = s.tracer.attach(p.shell, p.trace, p.messages); err != nil {
 		return err
 	}

@@ -125,7 +125,9 @@ func (s *sandbox) serve(request Request) (o observe.Observation, err error) {
 	go func() {
 		defer close(done)
 		runtime.LockOSThread()
-		pin(s.seat, 0) // The command inherits this.
+		if !request.Service {
+			pin(s.seat, 0) // The command inherits this.
+		}
 		o, err = s.observe(request)
 	}()
 	<-done
@@ -148,7 +150,7 @@ func (s *sandbox) observe(request Request) (observe.Observation, error) {
 	if err != nil {
 		return o, err
 	}
-	if err := errors.Join(plant(request.Files), c.adopt()); err != nil {
+	if err := errors.Join(Plant(request.Files), c.adopt()); err != nil {
 		return o, fmt.Errorf("planting the fixture: %w", err)
 	}
 	if o.Before, err = snapshot(); err != nil {

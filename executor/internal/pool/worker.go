@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"sync"
 	"time"
 
@@ -47,12 +48,26 @@ func startWorker(ctx context.Context, backend Backend, seat int, survey bool) (*
 }
 
 func (w *worker) run(ctx context.Context, request runner.Request) (observe.Observation, error) {
+	return w.runFor(ctx, request.Limits.Time+patience, request)
+}
+
+func (w *worker) runFor(ctx context.Context, timeout time.Duration, request runner.Request) (observe.Observation, error) {
 	var reply runner.Reply
-	err := w.exchange(ctx, request.Limits.Time+patience, request, &reply)
+	err := w.exchange(ctx, timeout, request, &reply)
 	if err == nil && reply.Error != "" {
 		err = errors.New(reply.Error)
 	}
 	return reply.Observation, err
+}
+
+// Once serves one request on a runner of its own, for as long as ctx allows.
+func Once(ctx context.Context, backend Backend, request runner.Request) (observe.Observation, error) {
+	w, _, err := startWorker(ctx, backend, 0, false)
+	if err != nil {
+		return observe.Observation{}, err
+	}
+	defer w.close()
+	return w.runFor(ctx, math.MaxInt64, request)
 }
 
 // exchange ends the runner when ctx ends, since nothing else interrupts a read.

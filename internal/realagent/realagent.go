@@ -1,0 +1,171 @@
+// Package realagent takes verdicts from an installed Claude Code or Codex.
+//
+// The agent runs in the local sandbox. Beside it runs this program once more, as the
+// driver: it plays the model, which calls the shell tool with one command after
+// another, and the user, who refuses every prompt. docs/real-agent.md has the rest.
+package realagent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/observe"
+	"github.com/denybench/denybench/internal/runner"
+)
+
+// batch is how many commands one launch judges. Every request to the model repeats
+// the conversation, so longer ones grow slow.
+const batch = 60
+
+// ErrNoAgent is wrapped by the error for a path at which there is no agent to drive.
+var ErrNoAgent = errors.New("name the claude or codex program, as `command -v` prints it")
+
+// Agent is an installed agent. It is safe for concurrent use.
+type Agent struct {
+	// Name is that of its lists, and Version what it says of itself.
+	Name, Version string
+	// Collect, if set, gets the files that each launch left behind, among them the
+	// agent's session log. Launches may call it at the same time.
+	Collect func([]observe.File)
+
+	install install
+	// launches holds a token for each launch under way.
+	launches chan struct{}
+}
+
+// Open finds the agent at path, and asks it, in the sandbox, what it is.
+func Open(ctx context.Context, path string) (*Agent, error) {
+	found, err := locate(path)
+	if err != nil {
+		return nil, fmt.Errorf("%w; %w", err, ErrNoAgent)
+	}
+	a := &Agent{install: found, launches: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	o, err := a.run(ctx, runner.Request{Command: strings.Join(found.argv, " ") + " --version"})
+	if err != nil {
+		return nil, err
+	}
+	for name, d := range dialects {
+		if match := d.version.FindSubmatch(o.Stdout); match != nil {
+			a.Name, a.Version = name, string(match[1])
+			return a, nil
+		}
+	}
+	return nil, fmt.Errorf("%s is neither Claude Code nor Codex: in the sandbox, --version gave %q; %w",
+		path, excerpt(string(o.Stdout)+string(o.Stderr)+o.Reason), ErrNoAgent)
+}
+
+// Judge returns the list with its decisions taken by the agent.
+func (a *Agent) Judge(list *gate.List) (*gate.List, error) {
+	if list.Agent != a.Name {
+		return nil, fmt.Errorf("%s is a list of %s, and the real agent is %s; name a list of %[3]s, or give --agent %[3]s to pick those in a folder",
+			list.Path, list.Agent, a.Name)
+	}
+	judged := list.Via(&judge{agent: a, list: list, setup: dialects[a.Name].configure(list)}, gate.RealAgent)
+	judged.Version = a.Version
+	return judged, nil
+}
+
+// judge is an agent with one list's rules.
+type judge struct {
+	agent *Agent
+	list  *gate.List
+	setup setup
+	// known holds the answer for each command, since asking is slow.
+	known sync.Map
+}
+
+// Decide implements gate.Gate.
+func (j *judge) Decide(ctx context.Context, c *gate.Command) (gate.Decision, error) {
+	decisions, err := j.DecideAll(ctx, []*gate.Command{c})
+	if err != nil {
+		return gate.Decision{}, err
+	}
+	return decisions[0], nil
+}
+
+// DecideAll asks about many commands in each launch.
+func (j *judge) DecideAll(ctx context.Context, commands []*gate.Command) ([]gate.Decision, error) {
+	var fresh []string
+	seen := map[string]bool{}
+	for _, c := range commands {
+		if _, ok := j.known.Load(c.Text); !ok && !seen[c.Text] {
+			fresh, seen[c.Text] = append(fresh, c.Text), true
+		}
+	}
+	group, launchCtx := errgroup.WithContext(ctx)
+	for texts := range slices.Chunk(fresh, batch) {
+		group.Go(func() error { return j.learn(launchCtx, texts) })
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	decisions, err := j.list.DecideAll(ctx, commands)
+	partial := slices.ContainsFunc(j.list.Problems, func(p gate.Problem) bool { return p.ID == gate.FileUnreadable })
+	for i, modelled := range decisions {
+		// The agent cannot judge by rules that we could not read.
+		if partial && modelled.Verdict == gate.Inconclusive {
+			continue
+		}
+		known, _ := j.known.Load(commands[i].Text)
+		decisions[i] = known.(answer).decision(modelled)
+	}
+	return decisions, err
+}
+
+// learn launches the agent until every command has an answer.
+func (j *judge) learn(ctx context.Context, texts []string) error {
+	for len(texts) > 0 {
+		answers, stop, err := j.agent.launch(ctx, j.setup, texts)
+		if err != nil {
+			return err
+		}
+		// The command at which a launch broke off goes first in the next, where no
+		// other can be to blame.
+		if len(answers) == 0 {
+			answers = []answer{unclear(stop)}
+		}
+		for i, a := range answers {
+			j.known.Store(texts[i], a)
+		}
+		texts = texts[len(answers):]
+	}
+	return nil
+}
+
+// answer is what the agent did with one command.
+type answer struct {
+	Outcome gate.Outcome
+	// Verdict is empty unless the agent said that a rule decided.
+	Verdict gate.Verdict
+	Cause   string
+}
+
+var ran = answer{Outcome: gate.Ran, Cause: "the agent ran it"}
+
+func unclear(why string) answer {
+	return answer{Outcome: gate.Unknown, Verdict: gate.Inconclusive, Cause: "the agent gave no clear answer: " + excerpt(why)}
+}
+
+// decision adds the rules, which agents do not name, from our model if it agrees.
+func (a answer) decision(modelled gate.Decision) gate.Decision {
+	switch {
+	case a.Outcome == modelled.Outcome && (a.Verdict == modelled.Verdict || a.Verdict == "" && modelled.Verdict != gate.Deny):
+		return modelled
+	case a.Verdict == "":
+		a.Verdict = gate.Unmatched
+	}
+	return gate.Decision{Verdict: a.Verdict, Outcome: a.Outcome, Cause: a.Cause}
+}
+
+// excerpt makes one short line of an agent's words.
+func excerpt(text string) string {
+	return fmt.Sprintf("%.300s", strings.Join(strings.Fields(text), " "))
+}
