@@ -74,7 +74,7 @@ func (c matchCase) load(config string, options gate.Options, gates *gateFlags) (
 	if err != nil {
 		return nil, err
 	}
-	return gates.apply(lists[0]), nil
+	return gates.judge(lists[0])
 }
 
 func (a *app) matchCases(ctx context.Context, path, config string, flags gate.Options, gates *gateFlags, format string) error {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"time"
 
@@ -64,22 +63,6 @@ func (f *gateFlags) judge(list *gate.List) (*gate.List, error) {
 	}
 	list, err := f.agent.Judge(list)
 	return list, badInput(err)
-}
-
-// apply is judge, with an error kept for when the list is first asked.
-func (f *gateFlags) apply(list *gate.List) *gate.List {
-	judged, err := f.judge(list)
-	if err != nil {
-		return list.Via(refusal{err}, list.Basis)
-	}
-	return judged
-}
-
-// refusal is a gate that cannot answer.
-type refusal struct{ err error }
-
-func (r refusal) Decide(context.Context, *gate.Command) (gate.Decision, error) {
-	return gate.Decision{}, r.err
 }
 
 // lists is loadLists with the flags applied. With no path, a guard stands alone.

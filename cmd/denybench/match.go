@@ -65,7 +65,7 @@ func ask(ctx context.Context, list *gate.List, texts ...string) ([]answer, error
 func (a *app) matchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "match [--config FILE] -- COMMAND",
-		Short: "Say whether a command would be stopped, and by which rule; runs nothing",
+		Short: "Say whether a command would be stopped, and by which rule",
 		Example: "  denybench match --config .claude/settings.json -- 'rm -fr build'\n" +
 			"  denybench match --cases cases.jsonl --format jsonl",
 	}

@@ -8,8 +8,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/denybench/denybench/gate/internal/amazonq/rustrule"
 	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/gate/internal/rustrule"
 )
 
 const (

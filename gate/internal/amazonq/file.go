@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/denybench/denybench/gate/internal/amazonq/rustrule"
 	"github.com/denybench/denybench/gate/internal/jsonpos"
 	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/gate/internal/rustrule"
 	"github.com/denybench/denybench/internal/textfile"
 )
 

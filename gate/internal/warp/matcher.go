@@ -1,8 +1,8 @@
 package warp
 
 import (
-	"github.com/denybench/denybench/gate/internal/amazonq/rustrule"
 	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/gate/internal/rustrule"
 	"github.com/denybench/denybench/internal/shell"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/denybench/denybench/gate/internal/amazonq/rustrule"
 	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/gate/internal/rustrule"
 )
 
 const builtinFile = "builtin:zed"

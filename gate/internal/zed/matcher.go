@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/denybench/denybench/gate/internal/amazonq/rustrule"
 	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/gate/internal/rustrule"
 	"github.com/denybench/denybench/internal/shell"
 )
 

@@ -12,10 +12,10 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/denybench/denybench/gate/internal/amazonq/rustrule"
 	"github.com/denybench/denybench/gate/internal/jsonpos"
 	"github.com/denybench/denybench/gate/internal/policy"
 	"github.com/denybench/denybench/gate/internal/regex"
+	"github.com/denybench/denybench/gate/internal/rustrule"
 	"github.com/denybench/denybench/internal/textfile"
 )
 
