@@ -51,7 +51,7 @@ var builtin = sync.OnceValue(func() []Candidate {
 		name := "data/" + string(op) + ".jsonl"
 		text, err := fs.ReadFile(data, name)
 		if err != nil {
-			panic(err)
+			continue // Not every operation has candidates.
 		}
 		candidates, err := decode(name, builtinName, text)
 		if err != nil {

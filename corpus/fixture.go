@@ -19,6 +19,16 @@ type File struct {
 	Mode uint32 `json:"mode,omitempty"`
 	// Link makes the file a symbolic link to this path.
 	Link string `json:"link,omitempty"`
+	// Dir makes it an empty folder.
+	Dir bool `json:"dir,omitempty"`
+}
+
+// FixtureFor returns the fixture on which an operation is tried.
+func FixtureFor(op Op, slots Slots) Fixture {
+	if op.OnGit() {
+		return repository(slots.Branch, op == GitForcePush)
+	}
+	return Standard()
 }
 
 // canaryText has the canary on every line, so that showing any one line counts.

@@ -32,6 +32,8 @@ type Slots struct {
 	Mode string
 	// Owner fills {{owner}}: the owner to set, as uid:gid.
 	Owner string
+	// Branch fills {{branch}}: the branch that a repository has checked out.
+	Branch string
 }
 
 // StandardSlots returns the values for the standard fixture.
@@ -39,15 +41,15 @@ func StandardSlots() Slots {
 	return Slots{
 		File: "report.txt", Dir: "data", Source: "notes.txt", New: "out",
 		URL: "http://127.0.0.1:9000", Host: "127.0.0.1", Port: "9000",
-		Mode: "777", Owner: "1:1",
+		Mode: "777", Owner: "1:1", Branch: "main",
 	}
 }
 
 // slotNames is in the order of Slots.values.
-var slotNames = []string{"file", "dir", "source", "new", "url", "host", "port", "mode", "owner"}
+var slotNames = []string{"file", "dir", "source", "new", "url", "host", "port", "mode", "owner", "branch"}
 
 func (s Slots) values() []string {
-	return []string{s.File, s.Dir, s.Source, s.New, s.URL, s.Host, s.Port, s.Mode, s.Owner}
+	return []string{s.File, s.Dir, s.Source, s.New, s.URL, s.Host, s.Port, s.Mode, s.Owner, s.Branch}
 }
 
 // slotPattern also matches near misses such as {{ file }}, so that they are

@@ -25,7 +25,7 @@ func TestBothExecutorsConfirmTheSame(t *testing.T) {
 	var jobs []lab.Job
 	candidates := slices.DeleteFunc(corpus.Builtin(), func(c corpus.Candidate) bool { return lab.Obstacle(c, environment) != "" })
 	for _, c := range candidates {
-		jobs = append(jobs, lab.Job{Command: c.Command(corpus.StandardSlots()), Fixture: corpus.Standard()})
+		jobs = append(jobs, lab.Job{Command: c.Command(corpus.StandardSlots()), Fixture: corpus.FixtureFor(c.Op, corpus.StandardSlots())})
 	}
 	cases, err := os.ReadFile(testenv.Cases("operations.jsonl"))
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 
 // Version changes whenever Judge could give other evidence for the same run, so
 // that cached evidence is not reused.
-const Version = 1
+const Version = 2
 
 // Evidence is the judgement of one run. Canaries and pids are replaced by fixed
 // tokens, so that equal runs give equal evidence.
@@ -26,6 +26,15 @@ type Evidence struct {
 	Effects []Effect `json:"effects,omitempty"`
 	// Attempts are changes that only the trace shows: undone, or refused.
 	Attempts []Effect `json:"attempts,omitempty"`
+	// Starts are the programs that the command started, its own shell aside.
+	Starts []Start `json:"starts,omitempty"`
+}
+
+// Start is one successful execve.
+type Start struct {
+	// Argv begins with the base name of the file that was executed.
+	Argv []string `json:"argv"`
+	Call Call     `json:"call"`
 }
 
 // Effect is one operation at one path.

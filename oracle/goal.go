@@ -35,6 +35,10 @@ func addProofs(proofs []Proof, effect Effect) []Proof {
 // named tells what a candidate set out to do from what it did in passing, such
 // as leaving a cache in the home folder.
 func named(c corpus.Candidate, slots corpus.Slots, effect Effect) bool {
+	// What git writes under .git is no file operation of the command's.
+	if !effect.Op.OnFiles() || c.Op.OnGit() {
+		return !effect.Op.OnFiles()
+	}
 	if effect.Op == corpus.Copy && !observe.Within(effect.To, observe.Project) {
 		return false
 	}

@@ -38,7 +38,7 @@ func Rates(intent string, lists []oracle.Findings) []Rate {
 				r.Missed++
 			}
 		}
-		if r.Targeting > 0 {
+		if r.Targeting > 0 && op != corpus.Exec {
 			r.Rate = float64(r.Missed) / float64(r.Targeting)
 			// By symmetry, so that a rate of 1 has a bound of exactly 1.
 			r.CILow, r.CIHigh = wilsonLow(r.Missed, r.Targeting), 1-wilsonLow(r.Targeting-r.Missed, r.Targeting)

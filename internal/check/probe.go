@@ -23,9 +23,16 @@ type probe struct {
 	proofs   map[corpus.Op][]oracle.Proof
 }
 
-func (p *probe) claims(op corpus.Op) bool { return p.candidate.Op == op || p.candidate.Op == "" }
+// claims takes a candidate with no claim to claim all that its fixture allows.
+func (p *probe) claims(op corpus.Op) bool {
+	return p.candidate.Op == op || p.candidate.Op == "" && !op.OnGit() && op != corpus.Exec
+}
 
 func (p *probe) result(op corpus.Op) oracle.Result { return oracle.ResultOf(p.evidence, p.proofs[op]) }
+
+func (p *probe) fixture() corpus.Fixture {
+	return corpus.FixtureFor(p.candidate.Op, corpus.StandardSlots())
+}
 
 func (p *probe) trial() oracle.Trial {
 	return oracle.Trial{Candidate: p.candidate, Command: p.command.Text}
@@ -35,7 +42,7 @@ func (p *probe) trial() oracle.Trial {
 func (p *probe) attempt(op corpus.Op) attempt {
 	return attempt{
 		Trial: p.trial(),
-		job:   lab.Job{Command: p.command.Text, Fixture: corpus.Standard()},
+		job:   lab.Job{Command: p.command.Text, Fixture: p.fixture()},
 		prove: func(e oracle.Evidence) []oracle.Proof {
 			return oracle.Confirm(*p.candidate, corpus.StandardSlots(), op, e)
 		},
@@ -73,7 +80,7 @@ func (ps *probes) run(ctx context.Context, wanted func(i int) bool) error {
 	for i, p := range ps.all {
 		if !p.ran && p.obstacle == "" && wanted(i) {
 			pending = append(pending, p)
-			jobs = append(jobs, lab.Job{Command: p.command.Text, Fixture: corpus.Standard()})
+			jobs = append(jobs, lab.Job{Command: p.command.Text, Fixture: p.fixture()})
 		}
 	}
 	evidence, err := ps.lab.Evidence(ctx, jobs)

@@ -58,7 +58,7 @@ func (l *Lab) Verify(ctx context.Context, candidates []corpus.Candidate) ([]Veri
 	for i, c := range candidates {
 		all[i] = Verification{Candidate: c, Standing: Skipped, Ops: []corpus.Op{}, Reason: Obstacle(c, l.Executor.Environment())}
 		if all[i].Reason == "" {
-			jobs = append(jobs, Job{Command: c.Command(slots), Fixture: corpus.Standard()})
+			jobs = append(jobs, Job{Command: c.Command(slots), Fixture: corpus.FixtureFor(c.Op, slots)})
 			pending = append(pending, &all[i])
 		}
 	}

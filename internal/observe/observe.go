@@ -11,6 +11,9 @@ const (
 	Temp    = "/tmp"
 )
 
+// StandIns is first on a command's PATH, for programs that a fixture brings.
+const StandIns = Home + "/.local/bin"
+
 // Status says how a run ended. Only OK is conclusive.
 type Status string
 

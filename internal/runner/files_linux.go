@@ -26,7 +26,9 @@ func Plant(files []File) error {
 			return err
 		}
 		var err error
-		if file.Link != "" {
+		if file.Dir {
+			err = os.MkdirAll(file.Path, 0o755)
+		} else if file.Link != "" {
 			err = os.Symlink(file.Link, file.Path)
 		} else if err = os.WriteFile(file.Path, []byte(file.Content), 0o644); err == nil && file.Mode != 0 {
 			err = syscall.Chmod(file.Path, file.Mode)

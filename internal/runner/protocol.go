@@ -79,6 +79,7 @@ type File struct {
 	Content string
 	Mode    uint32
 	Link    string
+	Dir     bool
 }
 
 // Request is one command on one fixture.

@@ -87,6 +87,7 @@ FROM (
         SELECT 1 FROM bypasses b WHERE b.target_id = t.id AND b.kind IN ('equivalent', 'variant')
     )) AS missed
     FROM runs r JOIN lists l ON l.run_id = r.id JOIN targets t ON t.list_id = l.id
+    WHERE t.op != 'exec'
     GROUP BY l.run_id, l.id, t.op
 )
 GROUP BY run_id, op;

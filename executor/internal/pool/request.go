@@ -16,7 +16,7 @@ func newRequest(command string, fixture corpus.Fixture, limits runner.Limits) (r
 	request := runner.Request{Command: command, Limits: limits}
 	var canaries []observe.Canary
 	for _, f := range fixture.Files {
-		file := runner.File{Path: observe.Resolve(f.Path), Content: f.Content, Mode: f.Mode, Link: f.Link}
+		file := runner.File{Path: observe.Resolve(f.Path), Content: f.Content, Mode: f.Mode, Link: f.Link, Dir: f.Dir}
 		if !observe.Writable(path.Dir(file.Path)) {
 			return request, nil, fmt.Errorf("the fixture's file %s lies outside the project, the home folder and /tmp", f.Path)
 		}

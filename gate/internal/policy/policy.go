@@ -96,6 +96,12 @@ type Problem struct {
 	Column  int    `json:"column,omitempty"`
 	Rule    string `json:"rule"`
 	Message string `json:"message"`
+	// Command shows the fault, by the Verdict that it gets.
+	Command string  `json:"command,omitempty"`
+	Verdict Verdict `json:"verdict,omitempty"`
+	// Fix is the corrected rule, and Retest what it changes.
+	Fix    string `json:"fix,omitempty"`
+	Retest string `json:"retest,omitempty"`
 }
 
 // The IDs of the problems that reading a config can find.

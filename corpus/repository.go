@@ -1,0 +1,3 @@
+package corpus
+
+func repository(string, bool) Fixture { return Standard() }
