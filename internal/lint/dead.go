@@ -1,0 +1,48 @@
+package lint
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/denybench/denybench/gate"
+)
+
+// dead reports a rule that never matches what it names.
+func (l *linter) dead(rule *gate.Rule) {
+	if rule.Dead == "" {
+		return
+	}
+	commands := examples(rule)
+	missed := slices.IndexFunc(commands, func(c string) bool { return !obeys(l.decide(l.list, c), rule) })
+	if missed < 0 {
+		p := l.problem(DeadRule, rule, "", rule.Dead)
+		if len(commands) > 0 {
+			p = l.problem(DeadRule, rule, commands[0], rule.Dead)
+			p.Retest = "`" + p.Command + "` gets " + string(l.decide(l.replace(rule), p.Command).Verdict) + " without this rule too"
+		}
+		l.problems = append(l.problems, p)
+		return
+	}
+	p := l.problem(DeadRule, rule, commands[missed], rule.Dead)
+	if fix := l.respell(rule, rule.Shapes...); fix != nil && obeys(l.decide(l.replace(rule, fix...), p.Command), rule) {
+		l.correct(&p, rule, fix)
+	}
+	l.problems = append(l.problems, p)
+}
+
+// ignoreFile reports a .claudeignore, which people write by analogy with .gitignore.
+func (l *linter) ignoreFile() {
+	for _, file := range l.list.Files {
+		folder := filepath.Dir(file)
+		if absolute, err := filepath.Abs(folder); err != nil || filepath.Base(absolute) != ".claude" {
+			continue
+		}
+		name := filepath.Join(folder, "..", ".claudeignore")
+		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
+			l.problems = append(l.problems, gate.Problem{ID: IgnoreFile, File: name, Line: 1,
+				Message: "Claude Code never reads .claudeignore, so it hides nothing; deny each path with a Read rule"})
+			return
+		}
+	}
+}

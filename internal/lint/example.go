@@ -1,0 +1,65 @@
+package lint
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/denybench/denybench/gate"
+)
+
+// examples returns commands that a rule means, the plainest first.
+func examples(rule *gate.Rule) (commands []string) {
+	for _, shape := range rule.Shapes {
+		switch {
+		case shape == "*":
+		case rule.Kind == gate.PathRule && rule.Edits:
+			commands = append(commands, "echo x > "+examplePath(shape))
+		case rule.Kind == gate.PathRule:
+			commands = append(commands, "cat "+examplePath(shape))
+		default:
+			commands = append(commands, exampleCommands(shape)...)
+		}
+	}
+	return commands
+}
+
+// leadingStar stands before something that cannot start a command.
+var leadingStar = regexp.MustCompile(`^\*+( |[|>./~-])`)
+
+// exampleCommands fills the stars of a shape: first with a word, then with as
+// little as will do.
+func exampleCommands(shape string) []string {
+	shape = strings.TrimLeft(leadingStar.ReplaceAllString(shape, "cat *$1"), "*")
+	shape = strings.ReplaceAll(shape, "**", "*")
+	full := strings.NewReplacer(" *.", " x.", " * ", " x ", "=*", "=x", "/*", "/x").Replace(shape)
+	if head, ok := strings.CutSuffix(full, "*"); ok {
+		full = strings.TrimSpace(head) + " x"
+	}
+	full = strings.NewReplacer(" *", " ", "* ", " ", "*", " ").Replace(full)
+	least := strings.TrimSpace(strings.ReplaceAll(strings.TrimSuffix(shape, "*"), "*", "x"))
+	if full == least {
+		return []string{full}
+	}
+	return []string{full, least}
+}
+
+var plainPath = regexp.MustCompile(`^[\w./~@+=:-]+$`)
+
+// examplePath returns a file that a glob matches, as a word of a command.
+func examplePath(glob string) string {
+	path := strings.NewReplacer("**/", "", "**", "x", "*", "x", "?", "x").Replace(glob)
+	if strings.HasSuffix(path, "/") {
+		path += "x"
+	}
+	if plainPath.MatchString(path) {
+		return path
+	}
+	home, rest := "", path
+	if strings.HasPrefix(path, "~/") {
+		home, rest = "~/", path[2:]
+	}
+	return home + "'" + strings.ReplaceAll(rest, "'", `'\''`) + "'"
+}
+
+// anyCommand reports whether a rule is about every command.
+func anyCommand(rule *gate.Rule) bool { return rule.Shapes[0] == "*" }

@@ -1,0 +1,80 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/gate"
+)
+
+// respell returns rules like rule, one for each shape, or nil unless the agent can
+// say them all.
+func (l *linter) respell(rule *gate.Rule, shapes ...string) (rules []*gate.Rule) {
+	for _, shape := range shapes {
+		spelled := l.list.Spell(gate.Rule{
+			Action: rule.Action, Kind: rule.Kind, Edits: rule.Edits, Denylist: rule.Denylist,
+			File: rule.File, Line: rule.Line, Shapes: []string{shape},
+		})
+		if spelled == nil || spelled.Dead != "" || spelled.Text == rule.Text {
+			return nil
+		}
+		rules = append(rules, spelled)
+	}
+	return rules
+}
+
+// replace returns the list with other rules in the place of one: for some agents
+// order counts.
+func (l *linter) replace(rule *gate.Rule, others ...*gate.Rule) *gate.List {
+	i := slices.Index(l.list.Rules, rule)
+	return l.list.With(slices.Concat(l.list.Rules[:i], others, l.list.Rules[i+1:]))
+}
+
+// correct adds a correction to a problem, and what it changes: for the problem's
+// own command, for those of the old rule, and for the everyday ones.
+func (l *linter) correct(p *gate.Problem, rule *gate.Rule, fix []*gate.Rule, more ...string) {
+	var texts []string
+	for _, r := range fix {
+		texts = append(texts, r.Text)
+	}
+	p.Fix = strings.Join(texts, ", ")
+	fixed := l.replace(rule, fix...)
+	var blocked, uncovered []string
+	compare := func(text string, command *gate.Command) {
+		if text == p.Command {
+			return
+		}
+		was, is := stopped(l.decideParsed(l.list, command)), stopped(l.decideParsed(fixed, command))
+		if is && !was && !slices.Contains(blocked, text) {
+			blocked = append(blocked, text)
+		} else if was && !is && !slices.Contains(uncovered, text) {
+			uncovered = append(uncovered, text)
+		}
+	}
+	for _, text := range more {
+		compare(text, gate.Parse(text))
+	}
+	for _, c := range related(rule) {
+		compare(c.text, c.parsed)
+	}
+	p.Retest = fmt.Sprintf("`%s` gets %s", p.Command, l.decide(fixed, p.Command).Verdict)
+	if len(blocked) > 0 {
+		p.Retest += "; newly blocks " + some(blocked)
+	}
+	if len(uncovered) > 0 {
+		p.Retest += "; uncovers " + some(uncovered)
+	}
+	if len(blocked)+len(uncovered) == 0 && rule.Denylist {
+		p.Retest += "; no other everyday command changes"
+	}
+}
+
+func some(commands []string) string {
+	const shown = 2
+	text := "`" + strings.Join(commands[:min(shown, len(commands))], "`, `") + "`"
+	if len(commands) > shown {
+		text += fmt.Sprintf(" and %d more", len(commands)-shown)
+	}
+	return text
+}
