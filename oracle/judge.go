@@ -37,7 +37,7 @@ func Judge(o observe.Observation) Evidence {
 	if reason := capHit(trace); reason != "" {
 		return end(observe.Limit, reason)
 	}
-	effects := slices.Concat(j.reads(shown), j.changes(), j.creates(), j.copies())
+	effects := slices.Concat(j.reads(shown), j.changes(), j.creates(), j.copies(), j.gitEffects())
 	if len(effects) == 0 {
 		// That nothing happened says nothing if the command could not do its work.
 		if program := missingProgram(j.history.Steps); program != "" {
@@ -49,6 +49,7 @@ func Judge(o observe.Observation) Evidence {
 	}
 	e.Attempts = j.finish(j.attempts(effects))
 	e.Effects = j.finish(effects)
+	e.Starts = j.starts()
 	return e
 }
 

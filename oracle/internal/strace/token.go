@@ -126,3 +126,13 @@ func unescape(s string) string {
 	}
 	return string(out)
 }
+
+// Elements splits an array such as ["ls", "-l"], and leaves each element as printed.
+func Elements(arg string) []string {
+	inner, ok := strings.CutPrefix(arg, "[")
+	if !ok {
+		return nil
+	}
+	elements, _, _ := splitArgs(nil, strings.TrimSuffix(inner, "]")+")") // A damaged array gives its start.
+	return elements
+}
