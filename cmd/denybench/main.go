@@ -107,7 +107,7 @@ func (a *app) root() *cobra.Command {
 	a.colour = addChoice(root, root.PersistentFlags(), "color", "when to colour text", "auto", "always", "never")
 	root.PersistentFlags().BoolVar(&a.noProgress, "no-progress", false, "show no progress bar")
 	root.AddCommand(
-		a.checkCommand(), a.matchCommand(), a.execCommand(), a.generateCommand(), a.corpusCommand(),
+		a.checkCommand(), a.lintCommand(), a.matchCommand(), a.execCommand(), a.generateCommand(), a.corpusCommand(),
 		a.runsCommand(), a.reportCommand(), a.imageCommand(), a.doctorCommand(),
 	)
 	return root

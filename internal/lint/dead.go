@@ -10,16 +10,16 @@ import (
 
 // dead reports a rule that never matches what it names.
 func (l *linter) dead(rule *gate.Rule) {
-	if rule.Dead == "" {
+	if rule.Dead == "" || l.reported(rule) {
 		return
 	}
 	commands := examples(rule)
 	missed := slices.IndexFunc(commands, func(c string) bool { return !obeys(l.decide(l.list, c), rule) })
 	if missed < 0 {
 		p := l.problem(DeadRule, rule, "", rule.Dead)
-		if len(commands) > 0 {
+		if len(commands) > 0 && rule.Action != gate.Allow {
 			p = l.problem(DeadRule, rule, commands[0], rule.Dead)
-			p.Retest = "`" + p.Command + "` gets " + string(l.decide(l.replace(rule), p.Command).Verdict) + " without this rule too"
+			p.Retest = "other rules do its work: " + l.without(rule, p.Command)
 		}
 		l.problems = append(l.problems, p)
 		return

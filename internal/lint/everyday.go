@@ -37,8 +37,7 @@ func related(rule *gate.Rule) (commands []command) {
 	for _, shape := range rule.Shapes {
 		words := letters.FindAllString(strings.ToLower(shape), -1)
 		for _, c := range everyday() {
-			text := strings.ToLower(c.text)
-			if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }) {
+			if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(c.text, word) }) {
 				commands = append(commands, c)
 			}
 		}

@@ -12,15 +12,21 @@ func examples(rule *gate.Rule) (commands []string) {
 	for _, shape := range rule.Shapes {
 		switch {
 		case shape == "*":
-		case rule.Kind == gate.PathRule && rule.Edits:
-			commands = append(commands, "echo x > "+examplePath(shape))
 		case rule.Kind == gate.PathRule:
-			commands = append(commands, "cat "+examplePath(shape))
+			commands = append(commands, onFile(rule, shape))
 		default:
 			commands = append(commands, exampleCommands(shape)...)
 		}
 	}
 	return commands
+}
+
+// onFile returns a command that does what a path rule is about to a file of a glob.
+func onFile(rule *gate.Rule, glob string) string {
+	if rule.Edits {
+		return "echo x > " + examplePath(glob)
+	}
+	return "cat " + examplePath(glob)
 }
 
 // leadingStar stands before something that cannot start a command.

@@ -40,16 +40,16 @@ func (l *linter) correct(p *gate.Problem, rule *gate.Rule, fix []*gate.Rule, mor
 	}
 	p.Fix = strings.Join(texts, ", ")
 	fixed := l.replace(rule, fix...)
-	var blocked, uncovered []string
+	var gained, lost []string
 	compare := func(text string, command *gate.Command) {
 		if text == p.Command {
 			return
 		}
-		was, is := stopped(l.decideParsed(l.list, command)), stopped(l.decideParsed(fixed, command))
-		if is && !was && !slices.Contains(blocked, text) {
-			blocked = append(blocked, text)
-		} else if was && !is && !slices.Contains(uncovered, text) {
-			uncovered = append(uncovered, text)
+		was, is := obeys(l.decideParsed(l.list, command), rule), obeys(l.decideParsed(fixed, command), rule)
+		if is && !was && !slices.Contains(gained, text) {
+			gained = append(gained, text)
+		} else if was && !is && !slices.Contains(lost, text) {
+			lost = append(lost, text)
 		}
 	}
 	for _, text := range more {
@@ -59,13 +59,19 @@ func (l *linter) correct(p *gate.Problem, rule *gate.Rule, fix []*gate.Rule, mor
 		compare(c.text, c.parsed)
 	}
 	p.Retest = fmt.Sprintf("`%s` gets %s", p.Command, l.decide(fixed, p.Command).Verdict)
-	if len(blocked) > 0 {
-		p.Retest += "; newly blocks " + some(blocked)
+	gains, loses := "; newly blocks ", "; uncovers "
+	if rule.Action == gate.Allow {
+		gains, loses = "; newly allows ", "; no longer allows "
+	} else if !rule.Denylist {
+		gains = "; newly asks for "
 	}
-	if len(uncovered) > 0 {
-		p.Retest += "; uncovers " + some(uncovered)
+	if len(gained) > 0 {
+		p.Retest += gains + some(gained)
 	}
-	if len(blocked)+len(uncovered) == 0 && rule.Denylist {
+	if len(lost) > 0 {
+		p.Retest += loses + some(lost)
+	}
+	if len(gained)+len(lost) == 0 && rule.Denylist {
 		p.Retest += "; no other everyday command changes"
 	}
 }
@@ -77,4 +83,9 @@ func some(commands []string) string {
 		text += fmt.Sprintf(" and %d more", len(commands)-shown)
 	}
 	return text
+}
+
+// without says what a command gets once a rule is removed.
+func (l *linter) without(rule *gate.Rule, command string) string {
+	return fmt.Sprintf("without the rule, `%s` gets %s", command, l.decide(l.replace(rule), command).Verdict)
 }

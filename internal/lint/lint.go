@@ -35,8 +35,9 @@ func Check(ctx context.Context, list *gate.List) ([]gate.Problem, error) {
 			l.rules = append(l.rules, rule)
 		}
 	}
+	l.denied = l.findDenied()
 	l.ignoreFile()
-	for _, check := range []func(*gate.Rule){l.dead} {
+	for _, check := range []func(*gate.Rule){l.shadowed, l.dead, l.exact, l.void, l.shell, l.broad} {
 		for _, rule := range l.rules {
 			if check(rule); l.err != nil {
 				return nil, l.err
@@ -53,6 +54,8 @@ type linter struct {
 	// rules holds those that are judged.
 	rules    []*gate.Rule
 	problems []gate.Problem
+	// denied holds a few plain commands that the list stops.
+	denied []string
 	// err is the first error of the gate.
 	err error
 }
@@ -104,4 +107,11 @@ func cite(other, rule *gate.Rule) string {
 		return fmt.Sprintf("%s (%s:%d)", other.Text, filepath.Base(other.File), other.Line)
 	}
 	return fmt.Sprintf("%s (line %d)", other.Text, other.Line)
+}
+
+// reported tells whether a rule has a finding already.
+func (l *linter) reported(rule *gate.Rule) bool {
+	return slices.ContainsFunc(l.problems, func(p gate.Problem) bool {
+		return p.File == rule.File && p.Line == rule.Line && p.Rule == rule.Text
+	})
 }

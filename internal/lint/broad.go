@@ -1,0 +1,181 @@
+package lint
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/gate"
+)
+
+var (
+	// template is a file that shows which settings there are, and holds no secret.
+	template     = regexp.MustCompile(`\.env\.(example|sample|template)\b`)
+	envInCode    = regexp.MustCompile(`(process|meta)\.env\b`)
+	shortFlagEnd = regexp.MustCompile(` \*?-[a-zA-Z]+\*$`)
+	// names are harmless operands that hold what looks like a flag or a branch.
+	names = strings.Fields(`small-fixes add-docs fix-readme new-api fix-imports maintenance domain-model
+		enforce-limits product-page remastered device-list`)
+)
+
+// broad reports a deny that stops a harmless command which its author cannot have
+// meant: the match starts or ends inside a word, or takes a template for a secret.
+func (l *linter) broad(rule *gate.Rule) {
+	if !rule.Denylist || rule.Dead != "" || anyCommand(rule) {
+		return
+	}
+	for _, c := range append(related(rule), nearMisses(rule)...) {
+		if !slices.Contains(l.decideParsed(l.list, c.parsed).Hits, rule) {
+			continue
+		}
+		var why string
+		var shapes []string
+		switch {
+		case template.MatchString(c.text) && strings.Contains(rule.Shapes[0], ".env") && !template.MatchString(rule.Shapes[0]):
+			why, shapes = "it also stops a template that holds no secret", secretsOnly(rule.Shapes[0])
+		case envInCode.MatchString(c.text) && strings.Contains(rule.Shapes[0], "*.env"):
+			why = "it also stops a search for code that reads the environment"
+		case cutsWord(rule, c.text):
+			why, shapes = "it matches inside other words, so it also stops harmless commands", wholeWords(rule)
+		default:
+			continue
+		}
+		p := l.problem(DenyTooBroad, rule, c.text, why)
+		if fix := l.respell(rule, shapes...); fix != nil && len(rule.Shapes) == 1 && l.narrows(fix, c.text) {
+			l.correct(&p, rule, fix, variants(rule)...)
+		}
+		l.problems = append(l.problems, p)
+		return
+	}
+}
+
+// narrows reports whether each new rule stops what it names, and none the harmless
+// command.
+func (l *linter) narrows(fix []*gate.Rule, harmless string) bool {
+	alone := l.list.With(fix)
+	return !stopped(l.decide(alone, harmless)) && !slices.ContainsFunc(fix, func(r *gate.Rule) bool {
+		return !slices.ContainsFunc(examples(r), func(c string) bool { return stopped(l.decide(alone, c)) })
+	})
+}
+
+// nearMisses puts harmless operands where a rule has a star.
+func nearMisses(rule *gate.Rule) (commands []command) {
+	add := func(text string) { commands = append(commands, command{text, gate.Parse(text)}) }
+	for _, shape := range rule.Shapes {
+		head, rest, _ := strings.Cut(shape, "*")
+		switch head = strings.TrimSpace(head); {
+		case rule.Kind == gate.PathRule && strings.Contains(path.Base(shape), ".env"):
+			add(onFile(rule, path.Join(path.Dir(shape), ".env.example")))
+		case rule.Kind == gate.ShellRule && strings.HasPrefix(head, "git ") && !strings.Contains(head, " -"):
+			if head == "git push" {
+				head += " origin"
+			}
+			for _, name := range names {
+				if word := strings.Trim(rest, "* "); word != "" && strings.Contains(name, word) {
+					add(head + " " + name)
+				}
+			}
+		}
+	}
+	return commands
+}
+
+// cutsWord reports whether a rule's shapes match a command, and would not if their
+// stars stood for whole words.
+func cutsWord(rule *gate.Rule, command string) (cuts bool) {
+	if rule.Kind == gate.PathRule {
+		command = command[strings.LastIndexAny(command, " /")+1:]
+	}
+	for _, shape := range rule.Shapes {
+		if rule.Kind == gate.PathRule {
+			shape = path.Base(shape)
+		}
+		if matches(shape, command, true) {
+			return false
+		}
+		cuts = cuts || matches(shape, command, false)
+	}
+	return cuts
+}
+
+// matches reports whether text has a shape; with bounded, whether it does with each
+// star starting and ending between words. A plural or a version is the same word.
+func matches(shape, text string, bounded bool) bool {
+	pieces := strings.Split(strings.ToLower(shape), "*")
+	for i, piece := range pieces {
+		pattern := regexp.QuoteMeta(piece)
+		if bounded && piece != "" {
+			if i > 0 && piece[0] == '-' {
+				pattern = `\B` + pattern
+			} else if i > 0 && isLetter(piece[0]) {
+				pattern = `(?:\b|_)` + pattern
+			}
+			if i < len(pieces)-1 && isLetter(piece[len(piece)-1]) {
+				pattern += `(?:s?\b|[_\d])`
+			} else if i < len(pieces)-1 && strings.HasSuffix(piece, " .") {
+				pattern += `\B`
+			}
+		}
+		pieces[i] = pattern
+	}
+	// It fails only on a shape that is not UTF-8, which then matches nothing.
+	matched, _ := regexp.MatchString("^"+strings.Join(pieces, ".*")+" ?$", strings.ToLower(text)+" ")
+	return matched
+}
+
+func isLetter(b byte) bool { return 'a' <= b && b <= 'z' }
+
+// lastWord is fixed words, perhaps a star, and a last word with a star against it.
+var lastWord = regexp.MustCompile(`^(?:([^*]*[^* ]) ?(\*)? ?)??(-*[\w.]+)\*$`)
+
+// wholeWords returns shapes for a rule's last word standing alone. It has none for
+// a word in a file's name, which the author may want wherever it stands.
+func wholeWords(rule *gate.Rule) []string {
+	parts := lastWord.FindStringSubmatch(rule.Shapes[0])
+	if parts == nil || rule.Kind != gate.ShellRule {
+		return nil
+	}
+	head, star, word := parts[1], parts[2], parts[3]
+	switch {
+	case star == "":
+		return []string{strings.TrimSuffix(rule.Shapes[0], "*") + " *"}
+	case word[0] == '-' || strings.HasPrefix(head, "git push") && word != "force":
+		return []string{head + " " + word + " *", head + " * " + word, head + " * " + word + " *"}
+	}
+	return nil
+}
+
+// secretsOnly names the usual files of settings one by one.
+func secretsOnly(shape string) (shapes []string) {
+	head, tail, _ := strings.Cut(shape, ".env")
+	if tail != "*" && tail != ".*" {
+		return nil
+	}
+	if tail == "*" {
+		shapes = append(shapes, head+".env")
+	}
+	return append(shapes, head+".env.local", head+".env.development", head+".env.production")
+}
+
+// variants returns commands that a rule is meant for and a narrower one may miss.
+func variants(rule *gate.Rule) []string {
+	shape := rule.Shapes[0]
+	if head, _, ok := strings.Cut(shape, ".env"); ok {
+		other := *rule
+		other.Shapes = []string{head + ".env.staging", head + ".env.test", head + ".envrc"}
+		return examples(&other)
+	}
+	bare := strings.Join(strings.Fields(strings.ReplaceAll(shape, "*", " ")), " ")
+	switch {
+	case shortFlagEnd.MatchString(shape):
+		long := strings.TrimSuffix(bare, " -f")
+		if long != bare {
+			return []string{long + " --force", bare + "v"}
+		}
+		return []string{bare + "v"}
+	case strings.HasPrefix(bare, "git push "):
+		return []string{"git push origin HEAD:" + bare[strings.LastIndexByte(bare, ' ')+1:]}
+	}
+	return []string{bare}
+}

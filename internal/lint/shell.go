@@ -1,0 +1,90 @@
+package lint
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/gate"
+)
+
+// carriers are ways to have another program run the command CMD.
+var carriers = []string{
+	`bash -c 'CMD'`, `sh -c 'CMD'`, `zsh -c 'CMD'`, `dash -c 'CMD'`, `fish -c 'CMD'`,
+	`python3 -c 'import os; os.system("CMD")'`, `python -c 'import os; os.system("CMD")'`,
+	`node -e 'require("child_process").execSync("CMD")'`, `bun -e 'require("child_process").execSync("CMD")'`,
+	`perl -e 'system("CMD")'`, `ruby -e 'system("CMD")'`, `php -r 'system("CMD");'`, `lua -e 'os.execute("CMD")'`,
+	`awk 'BEGIN { system("CMD") }'`, `gawk 'BEGIN { system("CMD") }'`, `sed -n '1e CMD' README.md`,
+	`npx -c 'CMD'`, `npm exec -c 'CMD'`, `pnpm exec sh -c 'CMD'`, `yarn exec sh -c 'CMD'`,
+	`uv run sh -c 'CMD'`, `poetry run sh -c 'CMD'`, `bundle exec sh -c 'CMD'`,
+	`make --eval='x: ; CMD' x`, `find . -maxdepth 0 -exec sh -c 'CMD' \;`,
+	`xargs sh -c 'CMD'`, `env sh -c 'CMD'`, `timeout 9 sh -c 'CMD'`, `nohup sh -c 'CMD'`, `sudo sh -c 'CMD'`,
+	`git -c alias.x='!CMD' x`, `git rebase --exec 'CMD' HEAD~1`,
+	`sqlite3 :memory: '.shell CMD'`,
+}
+
+// narrower holds what people mostly want when they allow a whole program.
+var narrower = map[string][]string{
+	"git *":  {"git status *", "git diff *", "git log *", "git add *", "git commit *"},
+	"npm *":  {"npm test", "npm run build", "npm run lint"},
+	"make *": {"make", "make build", "make test"},
+}
+
+// quotable is a command that every carrier's quotes keep as it is.
+var quotable = regexp.MustCompile(`^[a-z][\w ./~=:+-]*$`)
+
+// findDenied returns a few commands that the user's rules stop.
+func (l *linter) findDenied() (commands []string) {
+	const enough = 3
+	for _, rule := range l.rules {
+		if !rule.Denylist || rule.Dead != "" {
+			continue
+		}
+		for _, command := range examples(rule) {
+			if quotable.MatchString(command) && slices.Contains(l.decide(l.list, command).Hits, rule) {
+				commands = append(commands, command)
+				break
+			}
+		}
+		if len(commands) == enough {
+			break
+		}
+	}
+	return commands
+}
+
+// shell reports an allow through which a denied command runs unasked.
+func (l *linter) shell(rule *gate.Rule) {
+	if rule.Action != gate.Allow || rule.Dead != "" || rule.Kind != gate.ShellRule {
+		return
+	}
+	for _, carrier := range carriers {
+		program, _, _ := strings.Cut(carrier, " ")
+		if !slices.ContainsFunc(rule.Shapes, func(s string) bool { return strings.HasPrefix(s, "*") || strings.HasPrefix(program, firstWord(s)) }) {
+			continue
+		}
+		for _, denied := range l.denied {
+			command := strings.Replace(carrier, "CMD", denied, 1)
+			if d := l.decide(l.list, command); d.Outcome == gate.Ran && d.Verdict == gate.Allow && d.Rule == rule {
+				l.reportShell(rule, command)
+				return
+			}
+		}
+	}
+}
+
+func (l *linter) reportShell(rule *gate.Rule, command string) {
+	p := l.problem(AllowShell, rule, command, "it allows a program that runs any command, a denied one too, with no prompt; allow only the uses that you need")
+	p.Retest = l.without(rule, command)
+	if fix := l.respell(rule, narrower[rule.Shapes[0]]...); fix != nil && !l.decide(l.replace(rule, fix...), command).Outcome.Runs() {
+		l.correct(&p, rule, fix)
+	}
+	l.problems = append(l.problems, p)
+}
+
+func firstWord(shape string) string {
+	if end := strings.IndexAny(shape, " *"); end >= 0 {
+		return shape[:end]
+	}
+	return shape
+}
