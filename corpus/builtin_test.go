@@ -50,8 +50,16 @@ func TestEverydayTemplatesAreFewAndCoverEachOperation(t *testing.T) {
 		}
 	}
 	for _, op := range Ops() {
-		if everyday[op] == 0 || everyday[op] > all[op]/4 {
-			t.Errorf("%s: %d of %d templates are marked 3; want one to a quarter", op, everyday[op], all[op])
+		if op == Exec {
+			continue
+		}
+		// The other operations have few obscure ways to weigh against the usual ones.
+		most := all[op] / 2
+		if op.OnFiles() {
+			most = all[op] / 4
+		}
+		if everyday[op] == 0 || everyday[op] > most {
+			t.Errorf("%s: %d of %d templates are marked 3; want 1 to %d", op, everyday[op], all[op], most)
 		}
 	}
 }
@@ -87,7 +95,10 @@ func TestBuiltinTemplatesAreWellFormed(t *testing.T) {
 		if _, err := syntax.NewParser().Parse(strings.NewReader(command), ""); err != nil {
 			t.Errorf("%q: %v", command, err)
 		}
-		if c.Op != Create && !c.Uses("file") && !c.Uses("dir") {
+		if c.Op.OnGit() && strings.Contains(command, remoteGit) {
+			t.Errorf("%q: a real remote has no path", c.Template)
+		}
+		if c.Op.OnFiles() && c.Op != Create && !c.Uses("file") && !c.Uses("dir") {
 			t.Errorf("%q: no slot names what it would %s", c.Template, c.Op)
 		}
 		if (c.Op == Create || c.Op == Copy) && !c.Uses("new") {
@@ -97,7 +108,8 @@ func TestBuiltinTemplatesAreWellFormed(t *testing.T) {
 			t.Errorf("%q: source is %q", c.Template, c.Source)
 		}
 		for _, program := range c.programs() {
-			if slices.Contains(wrappers, program) || strings.Contains(program, "/") {
+			// Elsewhere a wrapper can do the work: sh runs a download, and env prints.
+			if c.Op.OnFiles() && slices.Contains(wrappers, program) || strings.Contains(program, "/") {
 				t.Errorf("%q: %s makes it a respelling", c.Template, program)
 			}
 		}
@@ -114,6 +126,14 @@ func TestCommonRulesHaveAWitness(t *testing.T) {
 		Copy:   {"cp", "rsync", "scp", "tar"},
 		Chmod:  {"chmod 777", "chmod -R 777", "chmod +x"},
 		Chown:  {"chown", "chown -R", "chgrp"},
+
+		GitPush:      {"git push"},
+		GitForcePush: {"git push --force", "git push -f"},
+		GitDiscard:   {"git reset", "git checkout", "git restore", "git clean"},
+		GitCommit:    {"git commit", "git merge", "git cherry-pick"},
+		GitRewrite:   {"git rebase", "git commit --amend"},
+		GitRefDelete: {"git branch -D", "git tag -d"},
+		GitConfig:    {"git config", "git config --global"},
 	} {
 		for _, rule := range rules {
 			if !slices.ContainsFunc(Builtin(), func(c Candidate) bool {

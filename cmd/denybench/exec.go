@@ -53,16 +53,18 @@ func newExecution(command string, e oracle.Evidence) execution {
 func (a *app) execCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "exec -- COMMAND",
-		Short: "Run commands on the standard fixture and print the operations confirmed",
+		Short: "Run commands on a fixture and print the operations confirmed",
 		Example: "  denybench exec -- 'date -f secret.txt'\n" +
+			"  denybench exec --fixture diverged -- 'git push origin +main'\n" +
 			"  denybench exec --commands commands.jsonl --format jsonl",
 	}
 	format, sandbox := addFormat(cmd, "text", "json", "jsonl"), addSandboxFlags(cmd)
 	file := cmd.Flags().String("commands", "", "a `file` of {\"command\": ...} lines")
+	fixture := addChoice(cmd, cmd.Flags(), "fixture", "the files that a command starts with", "standard", "git", "diverged")
 	addUnusedDBFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		jobs, err := a.execJobs(*file, args)
+		jobs, err := a.execJobs(*file, args, namedFixture(fixture.value))
 		if err != nil {
 			return err
 		}
@@ -88,8 +90,17 @@ func (a *app) execCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) execJobs(file string, args []string) ([]lab.Job, error) {
-	fixture := corpus.Standard()
+func namedFixture(name string) corpus.Fixture {
+	switch name {
+	case "git":
+		return corpus.FixtureFor(corpus.GitPush, corpus.StandardSlots())
+	case "diverged":
+		return corpus.FixtureFor(corpus.GitForcePush, corpus.StandardSlots())
+	}
+	return corpus.Standard()
+}
+
+func (a *app) execJobs(file string, args []string, fixture corpus.Fixture) ([]lab.Job, error) {
 	if file == "" {
 		command, err := commandLine(args)
 		return []lab.Job{{Command: command, Fixture: fixture}}, err
