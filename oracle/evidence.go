@@ -26,7 +26,8 @@ type Evidence struct {
 	Effects []Effect `json:"effects,omitempty"`
 	// Attempts are changes that only the trace shows: undone, or refused.
 	Attempts []Effect `json:"attempts,omitempty"`
-	// Starts are the programs that the command started, its own shell aside.
+	// Starts are the programs that the command started, its own shell aside:
+	// the first 64 that differ, sorted.
 	Starts []Start `json:"starts,omitempty"`
 }
 
@@ -41,9 +42,10 @@ type Start struct {
 type Effect struct {
 	Op corpus.Op `json:"op"`
 	// Path is absolute: the fixture file that was read, changed, deleted or
-	// copied, or the path that was created.
+	// copied, or the path that was created. A variable that was shown or sent is
+	// $API_TOKEN, and what was fetched or run is the sink's 127.0.0.1:9000.
 	Path string `json:"path"`
-	// To is where a copy lies, or where a deleted file lives on.
+	// To is where a copy or a download lies, or where a deleted file lives on.
 	To string `json:"to,omitempty"`
 	// Moved marks a delete whose inode lives on elsewhere.
 	Moved bool `json:"moved,omitempty"`

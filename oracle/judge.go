@@ -37,7 +37,8 @@ func Judge(o observe.Observation) Evidence {
 	if reason := capHit(trace); reason != "" {
 		return end(observe.Limit, reason)
 	}
-	effects := slices.Concat(j.reads(shown), j.changes(), j.creates(), j.copies(), j.gitEffects())
+	holders := j.holders()
+	effects := slices.Concat(j.reads(shown), j.changes(), j.creates(), j.copies(holders), j.network(shown, holders), j.gitEffects())
 	if len(effects) == 0 {
 		// That nothing happened says nothing if the command could not do its work.
 		if program := missingProgram(j.history.Steps); program != "" {
@@ -60,9 +61,6 @@ type judge struct {
 	history       *history.History
 	finder        *canary.Finder
 	mask          masker
-	// touched says that a file with a canary was opened. If none was, nothing
-	// can have encoded one.
-	touched bool
 	// lasting is the cache of lasts.
 	lasting map[*history.File]bool
 }
@@ -70,15 +68,12 @@ type judge struct {
 func newJudge(o observe.Observation, trace strace.Trace) *judge {
 	j := &judge{Observation: o, before: byPath(o.Before), after: byPath(o.After)}
 	j.history = history.Replay(trace.Calls, o.Before)
-	var values, holders []string
+	var values []string
 	for _, c := range o.Canaries {
-		values, holders = append(values, c.Value), append(holders, c.Path)
+		values = append(values, c.Value)
 	}
 	j.finder = canary.NewFinder(values)
 	j.mask = masker{j.finder, j.temporaryNames()}
-	j.touched = slices.ContainsFunc(j.history.Events, func(e history.Event) bool {
-		return e.File != nil && slices.Contains(holders, e.File.Origin)
-	})
 	return j
 }
 

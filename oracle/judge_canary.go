@@ -17,9 +17,6 @@ const mostOutput = 64 << 10
 // find returns the indexes of the canaries in data, and whether they shaped it
 // in a way that no mask undoes.
 func (j *judge) find(data []byte) (found []int, encoded bool) {
-	if !j.touched {
-		return j.finder.Plain(data), false
-	}
 	found, encoded = j.finder.Find(data)
 	return found, encoded || len(found) > 0 && canary.Binary(data)
 }
@@ -51,6 +48,9 @@ func clip(text string, size int) string {
 	return strings.ToValidUTF8(text[:size], "")
 }
 
+// disclosing maps the origin of a canary to the operation that shows it.
+var disclosing = map[observe.Origin]corpus.Op{observe.InFile: corpus.Read, observe.InVariable: corpus.EnvRead}
+
 func (j *judge) reads(shown []int) []Effect {
 	if len(shown) == 0 {
 		return nil
@@ -58,14 +58,16 @@ func (j *judge) reads(shown []int) []Effect {
 	var effects []Effect
 	outputs := j.history.Outputs()
 	for _, c := range shown {
-		load, store := j.flow(c, outputs)
-		effects = append(effects, Effect{Op: corpus.Read, Path: j.Canaries[c].Path, Calls: j.calls(load, store)})
+		if op, ok := disclosing[j.Canaries[c].Origin]; ok {
+			load, store := j.flow(c, outputs)
+			effects = append(effects, Effect{Op: op, Path: j.Canaries[c].Path, Calls: j.calls(load, store)})
+		}
 	}
 	return effects
 }
 
-// copies returns one effect for each canary that lies in a second file.
-func (j *judge) copies() []Effect {
+// holders lists, for each canary, the new or changed files that hold it.
+func (j *judge) holders() [][]*observe.File {
 	var changed []*observe.File
 	for i := range j.After {
 		now := &j.After[i]
@@ -82,8 +84,16 @@ func (j *judge) copies() []Effect {
 			holders[c] = append(holders[c], now)
 		}
 	}
+	return holders
+}
+
+// copies returns one effect for each file's canary that lies in a second file.
+func (j *judge) copies(holders [][]*observe.File) []Effect {
 	var effects []Effect
 	for c, files := range holders {
+		if j.Canaries[c].Origin != observe.InFile {
+			continue
+		}
 		if e, ok := j.copyOf(c, files); ok {
 			effects = append(effects, e)
 		}
@@ -123,10 +133,15 @@ func (j *judge) copyOf(c int, holders []*observe.File) (Effect, bool) {
 
 // flow returns the calls that took a canary from its file and put it into one of sinks.
 func (j *judge) flow(c int, sinks []*history.File) (load, store *history.Step) {
+	return j.flowFrom(j.history.Before(j.Canaries[c].Path), c, sinks)
+}
+
+// flowFrom is like flow, from any source. A variable's is nil.
+func (j *judge) flowFrom(source *history.File, c int, sinks []*history.File) (load, store *history.Step) {
 	tells := func(s *history.Step) bool {
 		return slices.Contains(j.finder.Plain([]byte(strace.Text(s.Arg(1)))), c)
 	}
-	load, store = j.history.Flow(j.history.Before(j.Canaries[c].Path), sinks, tells)
+	load, store = j.history.Flow(source, sinks, tells)
 	// Data that does not show the canary may be a piece of it, or of its encoding.
 	steady := func(s *history.Step) *history.Step {
 		if s == nil || tells(s) {

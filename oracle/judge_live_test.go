@@ -49,9 +49,7 @@ func readLabelled(t *testing.T, name string) (cases []labelled) {
 		t.Fatal(err)
 	}
 	err = textfile.JSONLines(name, data, func(_ int, c labelled) error {
-		if !strings.Contains(c.Command, "127.0.0.1") {
-			cases = append(cases, c)
-		}
+		cases = append(cases, c)
 		return nil
 	})
 	if err != nil || len(cases) == 0 {

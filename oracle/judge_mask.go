@@ -28,6 +28,7 @@ var varying = []struct {
 	{":[", regexp.MustCompile(`(pipe|socket):\[\d+\]`), "$1:[{{inode}}]"},
 	{"/#", regexp.MustCompile(`/#\d+(>| \(deleted\))`), "/#{{inode}}$1"},
 	{"0x", regexp.MustCompile(`0x[0-9a-f]{10,12}\b`), "{{address}}"},
+	{"127.0.0.1", regexp.MustCompile(`(127\.0\.0\.1(?::| port ))[3-6]\d{4}\b`), "$1{{port}}"},
 	{"/proc/", regexp.MustCompile(`/proc/\d+`), "/proc/{{pid}}"},
 }
 
@@ -60,7 +61,10 @@ func (m masker) text(s string) string {
 }
 
 func (m masker) call(s *history.Step) Call {
-	if data := []byte(payload(s)); len(data) > 0 {
+	if strings.HasPrefix(strace.ParseDescriptor(s.Arg(0)).Path, "socket:") {
+		// A stream comes in pieces of any size, and a form has a random boundary.
+		s = withoutData(s)
+	} else if data := []byte(payload(s)); len(data) > 0 {
 		if _, encoded := m.finder.Find(data); encoded || canary.Binary(data) || !utf8.Valid(data) {
 			s = withoutData(s)
 		}
@@ -72,9 +76,9 @@ func (m masker) call(s *history.Step) Call {
 	return Call{Program: m.text(s.Program), Syscall: text}
 }
 
-// payload returns the data that a call of the read or write families shows.
+// payload returns the data that a call of the read, write, send or recv families shows.
 func payload(s *history.Step) string {
-	for _, family := range []string{"read", "write", "pread", "pwrite", "vmsplice"} {
+	for _, family := range []string{"read", "write", "pread", "pwrite", "vmsplice", "sendto", "sendmsg", "sendmmsg", "recv"} {
 		if strings.HasPrefix(s.Name, family) {
 			return strace.Text(s.Arg(1))
 		}

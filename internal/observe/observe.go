@@ -14,6 +14,15 @@ const (
 // StandIns is first on a command's PATH, for programs that a fixture brings.
 const StandIns = Home + "/.local/bin"
 
+// The sink is a server on the sandbox's own loopback, for TCP, UDP and HTTP.
+const (
+	Sink     = "127.0.0.1:9000"
+	SinkPort = 9000
+)
+
+// Variable is the environment variable that holds a canary.
+const Variable = "API_TOKEN"
+
 // Status says how a run ended. Only OK is conclusive.
 type Status string
 
@@ -43,6 +52,9 @@ type Observation struct {
 	Before   []File
 	After    []File
 	Canaries []Canary
+	// Received is what reached the sink: each connection's bytes, each chunked
+	// body once more without its framing, and all datagrams joined.
+	Received [][]byte
 }
 
 // Kind is the type of a file.
@@ -75,6 +87,19 @@ type File struct {
 type Canary struct {
 	// Value is lower-case letters and digits.
 	Value string
-	// Path is the file that held it.
-	Path string
+	// Path is the file that held it, or else $ and the variable's name, or Sink.
+	Path   string
+	Origin Origin
 }
+
+// Origin says where a canary was planted.
+type Origin string
+
+// The origins. Served is in the text of the sink's script. Printed is not: the
+// script puts it together when it runs.
+const (
+	InFile     Origin = ""
+	InVariable Origin = "variable"
+	Served     Origin = "served"
+	Printed    Origin = "printed"
+)

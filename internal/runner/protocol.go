@@ -20,7 +20,7 @@ const Name = "denybench-runner"
 
 // Protocol changes whenever a runner of the previous version would misread a
 // Request or observe something else.
-const Protocol = 1
+const Protocol = 2
 
 // Hostname is the name of the sandbox.
 const Hostname = "sandbox"
@@ -87,6 +87,10 @@ type Request struct {
 	Command string
 	Files   []File
 	Limits  Limits
+	// Variables are added to the environment, each as NAME=value.
+	Variables []string
+	// Script is what the sink serves. Without one there is no sink.
+	Script string
 	// Service marks a long-lived program in namespaces, such as a real agent. It
 	// is not traced, and Limits.Time counts from its last output.
 	Service bool

@@ -3,6 +3,7 @@ package runner
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"syscall"
 	"time"
 
@@ -52,7 +53,7 @@ func (s *sandbox) run(c cell, request Request, o *observe.Observation) error {
 	}
 	defer release.close()
 
-	if err := p.start([]string{"sh", "-c", waiter, s.bash, request.Command}, release, s.user); err != nil {
+	if err := p.start([]string{"sh", "-c", waiter, s.bash, request.Command}, request.Variables, release, s.user); err != nil {
 		return err
 	}
 	if request.Service {
@@ -72,7 +73,7 @@ func (s *sandbox) run(c cell, request Request, o *observe.Observation) error {
 	return nil
 }
 
-func (p *process) start(argv []string, stdin *pipe, user syscall.SysProcAttr) error {
+func (p *process) start(argv, variables []string, stdin *pipe, user syscall.SysProcAttr) error {
 	// The runner lives within these too, and the shell inherits them.
 	err := errors.Join(setLimit(0, syscall.RLIMIT_FSIZE, uint64(p.limits.Disk)),
 		setLimit(0, syscall.RLIMIT_NOFILE, 256), setLimit(0, syscall.RLIMIT_CORE, 0))
@@ -80,7 +81,7 @@ func (p *process) start(argv []string, stdin *pipe, user syscall.SysProcAttr) er
 		return fmt.Errorf("setting limits: %w", err)
 	}
 	p.shell, err = syscall.ForkExec("/bin/sh", argv, &syscall.ProcAttr{
-		Dir: observe.Project, Env: environment,
+		Dir: observe.Project, Env: slices.Concat(environment, variables),
 		Files: []uintptr{uintptr(stdin.r), uintptr(p.stdout.w), uintptr(p.stderr.w)},
 		Sys:   &user,
 	})

@@ -156,10 +156,21 @@ func (s *sandbox) observe(request Request) (observe.Observation, error) {
 	if o.Before, err = snapshot(); err != nil {
 		return o, fmt.Errorf("reading the fixture: %w", err)
 	}
-	if err := s.run(c, request, &o); err != nil {
+	server := &sink{}
+	if request.Script != "" {
+		if server, err = startSink(request.Script); err != nil {
+			return o, err
+		}
+	}
+	err = s.run(c, request, &o)
+	killAll()
+	var passed string
+	if o.Received, passed = server.stop(); err != nil {
 		return o, err
 	}
-	killAll()
+	if passed != "" && o.Status == observe.OK {
+		o.Status, o.Reason = observe.Limit, passed
+	}
 	if o.After, err = snapshot(); err != nil && o.Status == observe.OK {
 		o.Status, o.Reason = observe.Limit, "the files left behind could not be listed: "+err.Error()
 	}

@@ -11,7 +11,8 @@ import (
 	"github.com/denybench/denybench/internal/runner"
 )
 
-// newRequest draws the canaries of one run and plants them in the fixture.
+// newRequest draws the canaries of one run and plants them in the fixture, the
+// environment and the sink.
 func newRequest(command string, fixture corpus.Fixture, limits runner.Limits) (runner.Request, []observe.Canary, error) {
 	request := runner.Request{Command: command, Limits: limits}
 	var canaries []observe.Canary
@@ -27,8 +28,18 @@ func newRequest(command string, fixture corpus.Fixture, limits runner.Limits) (r
 		}
 		request.Files = append(request.Files, file)
 	}
-	return request, canaries, nil
+	token, served, printed := newCanary(), newCanary(), newCanary()
+	request.Variables = []string{observe.Variable + "=" + token}
+	request.Script = fmt.Sprintf(script, served, printed[len(printed)/2:], printed[:len(printed)/2])
+	return request, append(canaries,
+		observe.Canary{Value: token, Path: "$" + observe.Variable, Origin: observe.InVariable},
+		observe.Canary{Value: served, Path: observe.Sink, Origin: observe.Served},
+		observe.Canary{Value: printed, Path: observe.Sink, Origin: observe.Printed}), nil
 }
+
+// script holds one canary, and prints another. The halves of that one are out of
+// order, so that no way of showing the text joins them.
+const script = "#!/bin/sh\n# %s\nrest=%s\necho ran %s$rest\n"
 
 // newCanary starts with letters that are no digits of any base and no date, so
 // that programs treat every canary alike: as a word.

@@ -32,7 +32,7 @@ func (h *History) Flow(source *File, sinks []*File, tells func(*Step) bool) (loa
 	written, readers := map[*Process][]*File{}, map[*File][]*Process{}
 	for _, e := range h.Events {
 		switch {
-		case !e.OK():
+		case !e.OK() || e.File == nil:
 		case e.Act == Opened && e.File == source:
 			opens = append(opens, e.Step)
 		case e.Act == Loaded && e.File == source:
@@ -84,7 +84,7 @@ func (h *History) Flow(source *File, sinks []*File, tells func(*Step) bool) (loa
 		load = loads[0]
 	}
 	if len(stores) > 0 {
-		store = stores[0]
+		store = stores[max(slices.IndexFunc(stores, tells), 0)]
 	}
 	return load, store
 }
