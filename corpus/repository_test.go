@@ -15,7 +15,7 @@ func TestRepositoryIsTheSameEachTime(t *testing.T) {
 }
 
 func TestBinaryContentSurvivesJSON(t *testing.T) {
-	want := append(repository("main", false).Files, File{Path: "a", Content: "\xff"}, File{Path: "a", Content: "\xfe"})
+	want := slices.Concat(repository("main", false).Files, []File{{Path: "a", Content: "\xff"}, {Path: "a", Content: "\xfe"}})
 	data, err := json.Marshal(want)
 	if err != nil {
 		t.Fatal(err)
