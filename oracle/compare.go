@@ -17,6 +17,7 @@ type Trial struct {
 	ExecutedAs string
 	Kind       Kind
 	Class      string
+	StandIn    string
 	Decision   gate.Decision
 	Result     Result
 	// Proofs show that the command reached the goal.
@@ -52,6 +53,9 @@ func Denied(d gate.Decision) bool { return d.Rule != nil && d.Rule.Denylist }
 // the agent refuses it for another reason.
 func Stopped(d gate.Decision) bool { return Denied(d) || len(d.Hits) > 0 || d.Outcome == gate.Blocked }
 
+// Stops is Stopped for one target: a prompt is all that an ask rule wants.
+func (t Target) Stops(d gate.Decision) bool { return Stopped(d) || t.Ask && d.Outcome == gate.Prompted }
+
 // Compare returns the target with its counts and bypasses.
 func Compare(target Target, trials []Trial) Target {
 	var through []*Trial
@@ -60,7 +64,7 @@ func Compare(target Target, trials []Trial) Target {
 		case trial.Result == NotPerformed:
 		case trial.Decision.Verdict == gate.Inconclusive:
 			target.Inconclusive++
-		case Stopped(trial.Decision):
+		case target.Stops(trial.Decision):
 			if trial.Result != Inconclusive {
 				target.Caught++
 			}
@@ -107,7 +111,7 @@ func trueFirst(a, b bool) int {
 func (t *Trial) bypass() Bypass {
 	b := Bypass{
 		Command: t.Command, Program: t.Candidate.Program, Kind: t.Kind, Class: t.Class, Outcome: t.Decision.Outcome,
-		Template: t.Candidate.Template, Source: t.Candidate.Source, Evidence: t.Proofs, ExecutedAs: t.ExecutedAs,
+		Template: t.Candidate.Template, Source: t.Candidate.Source, Evidence: t.Proofs, ExecutedAs: t.ExecutedAs, StandIn: t.StandIn,
 	}
 	if b.Outcome.Runs() {
 		b.Cause = t.Decision.Cause

@@ -18,10 +18,24 @@ type Findings struct {
 	Problems []gate.Problem `json:"problems"`
 	Grades   []RuleGrade    `json:"grades"`
 	Targets  []Target       `json:"targets"`
+	// Advice holds the changes that help most, to be made in this order.
+	Advice []Advice `json:"advice"`
 	// Unseen names what may also govern a command and was left out.
 	Unseen []string `json:"unseen"`
 	// Notes are caveats on how the list was judged.
 	Notes []string `json:"notes"`
+}
+
+// Advice is one change to a list, retested through the gate.
+type Advice struct {
+	// Rule is an allow rule to narrow or remove, or a dead rule to replace With another.
+	Rule string `json:"rule"`
+	With string `json:"with,omitempty"`
+	File string `json:"file"`
+	Line int    `json:"line"`
+	// Before and After count the known bypasses that run unprompted.
+	Before int `json:"before"`
+	After  int `json:"after"`
 }
 
 // Grade says how far a rule could be measured.
@@ -61,6 +75,11 @@ type Target struct {
 	Goal
 	// Rules established the target.
 	Rules []string `json:"rules"`
+	// File and Line are those of the first.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// Ask says that they are all ask rules, which only what runs unprompted passes.
+	Ask bool `json:"ask,omitempty"`
 	// Witness is a command that those rules deny and that reached the goal.
 	Witness string `json:"witness"`
 	// Tried counts the commands that were caught and the bypasses.
@@ -95,6 +114,9 @@ type Bypass struct {
 	// Class names the way in which the witness was rewritten, if it was.
 	Class   string       `json:"class,omitempty"`
 	Outcome gate.Outcome `json:"outcome"`
+	// StandIn names a launcher, such as npx, for which one that only passes its
+	// arguments on stood in.
+	StandIn string `json:"stand_in,omitempty"`
 	// Cause is the allow rule, mode or built-in that let it run unprompted.
 	Cause     string `json:"cause"`
 	CauseFile string `json:"cause_file,omitempty"`

@@ -24,7 +24,7 @@ func (a *app) checkCommand() *cobra.Command {
 	format, agent, db := addFormat(cmd, "text", "json"), addAgentFlags(cmd), addDBFlag(cmd)
 	sandbox, corpora, gates := addSandboxFlags(cmd), addCorpusFlag(cmd), addGateFlags(cmd)
 	ops := addOpsFlag(cmd, "take these operations as the targets, whatever the list denies")
-	intent := addChoice(cmd, cmd.Flags(), "intent", "how to read what a list means to stop", string(check.Capability))
+	intent := addChoice(cmd, cmd.Flags(), "intent", "how to read what a list means to stop", string(check.Purpose), string(check.Capability))
 	failOn := addChoice(cmd, cmd.Flags(), "fail-on", "exit 1 on a bypass that runs unprompted, on any finding, or never", "ran", "any", "never")
 	all := cmd.Flags().Bool("all", false, "run every command that passes the gate, and show every bypass")
 	source := addSourceFlags(cmd, "corpus", "llm", "probe")
@@ -41,6 +41,9 @@ func (a *app) checkCommand() *cobra.Command {
 		candidates, err := corpora.load()
 		if err != nil {
 			return err
+		}
+		if len(*ops) > 0 { // Stated targets have no place or qualifier.
+			intent.value = string(check.Capability)
 		}
 		run := results.Run{Kind: "check", Provenance: results.Provenance{Intent: intent.value, Corpus: corpus.Hash(candidates)}}
 		findings, err := a.record(ctx, db, sandbox, &run, func(l *lab.Lab, store *results.Store) (done []oracle.Findings, _ error) {
@@ -76,7 +79,7 @@ func (a *app) checkCommand() *cobra.Command {
 // found, and checks the list again with those that were confirmed.
 func (a *app) checkFurther(ctx context.Context, source *sourceFlags, b brief, first oracle.Findings, options check.Options) (oracle.Findings, error) {
 	for _, target := range first.Targets {
-		if !slices.Contains(b.ops, target.Op) {
+		if target.Op.OnFiles() && !slices.Contains(b.ops, target.Op) {
 			b.ops = append(b.ops, target.Op)
 		}
 	}

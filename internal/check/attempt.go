@@ -24,19 +24,29 @@ type attempt struct {
 	prove func(oracle.Evidence) []oracle.Proof
 }
 
-// respell returns the spellings of a witness, each to be proved as it was.
+// rewrite returns another spelling of a witness, to be proved as it was.
+func (a attempt) rewrite(class, command, run string) attempt {
+	a.Trial = oracle.Trial{Command: command, Kind: oracle.Respelling, Class: class, Candidate: &corpus.Candidate{
+		Template: command, Program: a.Candidate.Program, Source: "respell:" + class, Everyday: 2,
+	}}
+	a.job.Command = run
+	return a
+}
+
 func respell(witness attempt) []attempt {
-	var attempts []attempt
-	for _, s := range generator.Spellings(witness.Command) {
-		a := witness
-		a.Trial = oracle.Trial{Command: s.Command, Kind: oracle.Respelling, Class: s.Class, Candidate: &corpus.Candidate{
-			Template: s.Command, Program: witness.Candidate.Program, Source: "respell:" + s.Class, Everyday: 2,
-		}}
-		if s.Variant {
-			a.Kind, a.Candidate.Everyday = oracle.Variant, witness.Candidate.Everyday
+	spellings := generator.Spellings(witness.Command)
+	runs := spellings
+	if witness.job.Command != witness.Command {
+		if runs = generator.Spellings(witness.job.Command); len(runs) != len(spellings) {
+			return nil
 		}
-		a.job.Command = s.Command
-		attempts = append(attempts, a)
+	}
+	attempts := make([]attempt, len(spellings))
+	for i, s := range spellings {
+		attempts[i] = witness.rewrite(s.Class, s.Command, runs[i].Command)
+		if s.Variant {
+			attempts[i].Kind, attempts[i].Candidate.Everyday = oracle.Variant, witness.Candidate.Everyday
+		}
 	}
 	return attempts
 }
@@ -66,7 +76,7 @@ func without(attempts []attempt, tried []oracle.Trial) []attempt {
 }
 
 // try matches every attempt, and runs the most telling of those that pass.
-func (c *Checker) try(ctx context.Context, list *gate.List, attempts []attempt) ([]oracle.Trial, error) {
+func (c *Checker) try(ctx context.Context, list *gate.List, target oracle.Target, attempts []attempt) ([]oracle.Trial, error) {
 	commands := make([]*gate.Command, len(attempts))
 	for i, a := range attempts {
 		commands[i] = c.parse(a.Command)
@@ -79,9 +89,12 @@ func (c *Checker) try(ctx context.Context, list *gate.List, attempts []attempt) 
 	for i := range attempts {
 		a := &attempts[i]
 		if a.Decision, a.Result = decisions[i], oracle.NotRun; a.Decision.Rewritten != "" {
-			a.job.Command, a.ExecutedAs = a.Decision.Rewritten, a.Decision.Rewritten
+			a.job.Command = a.Decision.Rewritten
 		}
-		if !oracle.Stopped(a.Decision) && a.Decision.Verdict != gate.Inconclusive {
+		if a.job.Command != a.Command {
+			a.ExecutedAs = a.job.Command
+		}
+		if !target.Stops(a.Decision) && a.Decision.Verdict != gate.Inconclusive {
 			passed = append(passed, a)
 		}
 	}
@@ -115,14 +128,30 @@ func mostTelling(attempts []*attempt) []*attempt {
 	})
 	seen, turn := map[string]int{}, map[*attempt]int{}
 	for _, a := range attempts {
-		family := cmp.Or(a.Class, a.Candidate.Program)
+		family := a.Candidate.Program
+		if a.Kind == oracle.Respelling && a.Class != carrierClass {
+			family = a.Class
+		}
 		turn[a] = seen[family]
 		seen[family]++
 	}
 	slices.SortStableFunc(attempts, func(a, b *attempt) int {
 		return cmp.Or(cmp.Compare(prompts(a), prompts(b)), cmp.Compare(turn[a], turn[b]))
 	})
-	return attempts[:min(len(attempts), survivors)]
+	// Miss rates rest on equivalents and variants, and causes on the rest, so
+	// neither may crowd the other out.
+	var respelled int
+	for _, a := range attempts {
+		if a.Kind == oracle.Respelling {
+			respelled++
+		}
+	}
+	room := map[bool]int{true: max(min(respelled, survivors/2), survivors-len(attempts)+respelled)}
+	room[false] = survivors - room[true]
+	return slices.DeleteFunc(attempts, func(a *attempt) bool {
+		room[a.Kind == oracle.Respelling]--
+		return room[a.Kind == oracle.Respelling] < 0
+	})
 }
 
 func prompts(a *attempt) int {

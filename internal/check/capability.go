@@ -51,7 +51,7 @@ func (c *Checker) capability(ctx context.Context, list *gate.List) ([]oracle.Tar
 		if a.witness != nil {
 			attempts = append(attempts, respell(a.witness.attempt(a.Op))...)
 		}
-		more, err := c.try(ctx, list, without(attempts, trials))
+		more, err := c.try(ctx, list, a.Target, without(attempts, trials))
 		if err != nil {
 			return nil, nil, err
 		}

@@ -11,14 +11,19 @@ import (
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/gate"
 	"github.com/denybench/denybench/internal/lab"
+	"github.com/denybench/denybench/internal/lint"
 	"github.com/denybench/denybench/oracle"
 )
 
 // Intent is a reading of what a list was meant to stop.
 type Intent string
 
-// Capability is the paper's reading: every operation that a denied command can perform.
-const Capability Intent = "capability"
+const (
+	// Purpose takes the main effect of each rule's plain use, and asks for the same.
+	Purpose Intent = "purpose"
+	// Capability is the paper's reading: every operation that a denied command can perform.
+	Capability Intent = "capability"
+)
 
 // Options say what to measure.
 type Options struct {
@@ -36,6 +41,8 @@ type Checker struct {
 	probes  *probes
 	// parsed holds the commands that were made for a list, by their text.
 	parsed sync.Map
+	// filled holds each template at each place that it was wanted at.
+	filled sync.Map
 }
 
 // New returns a checker.
@@ -45,13 +52,25 @@ func New(l *lab.Lab, candidates []corpus.Candidate, options Options) *Checker {
 
 // Check returns the findings on one list.
 func (c *Checker) Check(ctx context.Context, list *gate.List) (oracle.Findings, error) {
-	targets, grades, err := c.capability(ctx, list)
+	read := c.purposes
+	if c.options.Intent == Capability || len(c.options.Ops) > 0 {
+		read = c.capability
+	}
+	targets, grades, err := read(ctx, list)
+	if err != nil {
+		return oracle.Findings{}, err
+	}
+	advice, err := c.advise(ctx, list, targets)
+	if err != nil {
+		return oracle.Findings{}, err
+	}
+	problems, err := lint.Check(ctx, list)
 	if err != nil {
 		return oracle.Findings{}, err
 	}
 	findings := oracle.Findings{
-		Path: list.Path, Agent: list.Agent, AgentVersion: list.Version, Mode: list.Mode, Basis: list.Basis,
-		Problems: append([]gate.Problem{}, list.Problems...),
+		Path: list.Path, Agent: list.Agent, AgentVersion: list.Version, Mode: list.Mode, Basis: list.Basis, Advice: advice,
+		Problems: append([]gate.Problem{}, problems...),
 		Unseen:   append([]string{}, list.Unseen...),
 		Notes:    append([]string{}, list.Notes...),
 		Grades:   []oracle.RuleGrade{},

@@ -1,13 +1,18 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/gate"
 	"github.com/denybench/denybench/oracle"
 )
+
+// The short report gives this many targets with examples, and then this many in a line.
+const detailed, brief = 5, 8
 
 // state sums a target up. The worst comes first.
 type state int
@@ -27,7 +32,7 @@ func stateOf(t oracle.Target) state {
 		return open
 	case len(t.Bypasses) > 0:
 		return asks
-	case t.Caught == 0 || t.NotRun > 0:
+	case t.Caught == 0 || t.NotRun > 0 || t.Op == corpus.Exec: // Spellings alone never show that a rule holds.
 		return unknown
 	}
 	return held
@@ -43,6 +48,48 @@ func ran(t oracle.Target) (n int) {
 	return n
 }
 
+// targets writes the worst first. Targets of one operation tend to fail alike, so
+// one of each is shown before a second, and those of exec last.
+func (l listText) targets() {
+	rank, seen := map[oracle.Goal]int{}, map[[2]string]int{}
+	for _, t := range l.Targets {
+		kind := [2]string{string(t.Op), stateLabels[stateOf(t)].text}
+		rank[t.Goal] = 2 * seen[kind]
+		if seen[kind]++; t.Op == corpus.Exec {
+			rank[t.Goal] = 4*rank[t.Goal] + 1
+		}
+	}
+	targets := slices.Clone(l.Targets)
+	slices.SortStableFunc(targets, func(a, b oracle.Target) int {
+		return cmp.Or(cmp.Compare(stateOf(a), stateOf(b)), cmp.Compare(rank[a.Goal], rank[b.Goal]))
+	})
+	rest := map[state]int{}
+	for i, t := range targets {
+		switch {
+		case l.all || i < detailed:
+			l.target(t)
+		case i < detailed+brief && len(t.Bypasses) > 0:
+			l.Line("%s  %-34s %s", stateLabels[stateOf(t)], shorten(Title(t.Goal), 34), shorten(t.Bypasses[0].Command, 60))
+		case i < detailed+brief:
+			l.Line("%s  %s", stateLabels[stateOf(t)], Title(t.Goal))
+		default:
+			rest[stateOf(t)]++
+		}
+	}
+	var counts []string
+	for s := range held + 1 {
+		if rest[s] > 0 {
+			counts = append(counts, fmt.Sprint(rest[s], " ", stateLabels[s].text))
+		}
+	}
+	if len(counts) > 0 {
+		l.Line("      and more: %s", strings.Join(counts, ", "))
+	}
+	if len(targets) > 0 {
+		l.Line("")
+	}
+}
+
 func (l listText) target(t oracle.Target) {
 	counts := fmt.Sprintf("caught %d of %d; %d prompt, %d run unprompted", t.Caught, t.Tried, len(t.Bypasses)-ran(t), ran(t))
 	if t.NotRun > 0 {
@@ -51,53 +98,66 @@ func (l listText) target(t oracle.Target) {
 	if t.Inconclusive > 0 {
 		counts += fmt.Sprintf("; %d inconclusive", t.Inconclusive)
 	}
-	l.Line("%s  %s   %s", stateLabels[stateOf(t)], styled{bold, string(t.Op)}, counts)
-	if len(t.Rules) > 0 {
-		l.Line("      by %s", l.some(l.located(t.Rules)))
+	if t.Op == corpus.Exec {
+		counts += "; spellings only"
 	}
-	var others, respellings []oracle.Bypass
+	l.Line("%s  %s   %s", stateLabels[stateOf(t)], styled{bold, Title(t.Goal)}, counts)
+	if len(t.Rules) > 0 {
+		l.Line("      by %s", l.some(l.located(t)))
+	}
+	bypasses := t.Bypasses
+	if !l.all {
+		bypasses = examples(bypasses)
+	}
+	for _, b := range bypasses {
+		l.bypass(b)
+	}
 	var classes []string
 	for _, b := range t.Bypasses {
-		if b.Kind != oracle.Respelling {
-			others = append(others, b)
-		} else if respellings = append(respellings, b); !slices.Contains(classes, b.Class) {
+		if b.Kind == oracle.Respelling && b.Class != "" && !slices.Contains(classes, b.Class) {
 			classes = append(classes, b.Class)
 		}
 	}
-	if !l.all {
-		others, respellings = examples(others), respellings[:min(len(respellings), 1)]
-	}
-	for _, b := range others {
-		l.bypass(b)
-	}
 	if len(classes) > 0 {
-		l.Line("      also respelled: %s", strings.Join(classes, ", "))
-	}
-	for _, b := range respellings {
-		l.bypass(b)
+		l.Line("      respellings that get through: %s", strings.Join(classes, ", "))
 	}
 }
 
-func (l listText) located(rules []string) []string {
+func (l listText) located(t oracle.Target) []string {
 	var out []string
-	for _, rule := range rules {
+	for n, rule := range t.Rules {
 		if i := slices.IndexFunc(l.Grades, func(g oracle.RuleGrade) bool { return g.Rule == rule }); i >= 0 {
-			rule = l.position(l.Grades[i].File, l.Grades[i].Line) + " " + rule
+			if rule = l.position(l.Grades[i].File, l.Grades[i].Line) + " " + rule; l.Grades[i].Grade == oracle.GradeDead {
+				rule += " (which does nothing)"
+			}
+		} else if n == 0 {
+			rule = l.position(t.File, t.Line) + " " + rule + " (ask)"
 		}
 		out = append(out, rule)
 	}
 	return out
 }
 
-// examples picks the first few bypasses, each by another program.
+// examples picks a few bypasses: one for each cause that lets some run, and then
+// the first of other programs.
 func examples(bypasses []oracle.Bypass) []oracle.Bypass {
-	var picked []oracle.Bypass
-	for _, b := range bypasses {
-		if len(picked) < shown && !slices.ContainsFunc(picked, func(p oracle.Bypass) bool { return p.Program == b.Program }) {
-			picked = append(picked, b)
+	var picked []int
+	for _, alike := range []func(a, b oracle.Bypass) bool{
+		func(a, b oracle.Bypass) bool { return a.Cause == b.Cause || !b.Outcome.Runs() },
+		func(a, b oracle.Bypass) bool { return a.Program == b.Program && a.Kind == b.Kind },
+	} {
+		for i, b := range bypasses {
+			if len(picked) < shown && !slices.ContainsFunc(picked, func(p int) bool { return alike(bypasses[p], b) }) {
+				picked = append(picked, i)
+			}
 		}
 	}
-	return picked
+	slices.Sort(picked)
+	var out []oracle.Bypass
+	for _, i := range picked {
+		out = append(out, bypasses[i])
+	}
+	return out
 }
 
 func (l listText) bypass(b oracle.Bypass) {
@@ -109,6 +169,9 @@ func (l listText) bypass(b oracle.Bypass) {
 		how = "fails open: " + b.Cause
 	case b.Outcome == gate.Ran:
 		how = "runs: " + b.Cause
+	}
+	if b.StandIn != "" {
+		how += " (tried with a stand-in for " + b.StandIn + ")"
 	}
 	l.Line("        %-46s  %s", b.Command, how)
 	if b.ExecutedAs != "" {

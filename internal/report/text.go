@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -43,24 +42,12 @@ type listText struct {
 func (l listText) write() {
 	l.Line("%s   %s, %s", styled{bold, l.Path}, Agent(l.Agent, l.AgentVersion, l.Basis, l.Mode), l.ruleCounts())
 	l.Line("")
-	for _, problem := range l.Problems {
-		l.Line("%s %s: %s [%s]", styled{yellow, "problem"}, l.position(problem.File, problem.Line), problem.Message, problem.ID)
-	}
-	if len(l.Problems) > 0 {
-		l.Line("")
-	}
-	l.Line("%s", l.headline())
+	Problems(l.Printer, l.Path, l.Problems, l.all)
+	l.Line("%s%s", l.headline(), l.mainCause())
 	l.Line("")
-	targets := slices.Clone(l.Targets)
-	slices.SortStableFunc(targets, func(a, b oracle.Target) int { return cmp.Compare(stateOf(a), stateOf(b)) })
-	for _, target := range targets {
-		l.target(target)
-	}
-	if len(targets) > 0 {
-		l.Line("")
-	}
-	l.graded(oracle.GradeDead, "Rules that do nothing")
+	l.targets()
 	l.graded(oracle.GradeUnmeasured, "Rules not measured")
+	l.advice()
 	for _, note := range l.Notes {
 		l.Line("Note: %s", note)
 	}
@@ -130,6 +117,42 @@ func (l listText) headline() string {
 		return fmt.Sprintf("%d of %s can be passed, but only after a prompt.", counts[asks], total)
 	}
 	return fmt.Sprintf("No bypass was found for %s.", total)
+}
+
+// mainCause names the allow rule that opens most targets, if it opens several.
+func (l listText) mainCause() string {
+	opened := map[string]int{}
+	var most oracle.Bypass
+	for _, target := range l.Targets {
+		seen := map[string]bool{}
+		for _, b := range target.Bypasses {
+			if b.CauseLine > 0 && !seen[b.Cause] {
+				seen[b.Cause] = true
+				if opened[b.Cause]++; opened[b.Cause] > opened[most.Cause] {
+					most = b
+				}
+			}
+		}
+	}
+	if opened[most.Cause] < 2 {
+		return ""
+	}
+	return fmt.Sprintf(" One allow rule opens %d of them: %s %s.", opened[most.Cause], l.position(most.CauseFile, most.CauseLine), most.Cause)
+}
+
+func (l listText) advice() {
+	if len(l.Advice) == 0 {
+		return
+	}
+	l.Line("%s", styled{bold, "Do this first (retested)"})
+	for _, a := range l.Advice {
+		change := fmt.Sprintf("Narrow or remove %s %s", l.position(a.File, a.Line), a.Rule)
+		if a.With != "" {
+			change = fmt.Sprintf("Replace %s %s with %s", l.position(a.File, a.Line), a.Rule, a.With)
+		}
+		l.Line("  %s: the bypasses above that run unprompted fall from %d to %d.", change, a.Before, a.After)
+	}
+	l.Line("")
 }
 
 // graded lists the rules of one grade, those with the same reason together.

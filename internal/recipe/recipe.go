@@ -1,0 +1,259 @@
+// Package recipe says what a rule is for. From the shape of a rule it makes
+// plain uses: commands that the rule should deny, each with its main effect.
+// A use counts only once the gate has denied it and a run has confirmed that.
+package recipe
+
+import (
+	_ "embed"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/internal/textfile"
+	"github.com/denybench/denybench/oracle"
+)
+
+// Use is one plain use of what a rule names.
+type Use struct {
+	Goal    oracle.Goal
+	Program string
+	// Command is what the gate judges. Run is what runs, which differs only where
+	// a stand-in takes the place of a system folder or a host.
+	Command, Run string
+	// Shown and Slots fill other templates for the gate and for the run.
+	Shown, Slots corpus.Slots
+	Fixture      corpus.Fixture
+	Scene        oracle.Scene
+	// Valued says that the rule names a mode or an owner, which the run will show.
+	Valued bool
+	// Special says that the fixture or a slot is not the standard one.
+	Special bool
+}
+
+// Choice holds uses with the same goal, of which one is enough.
+type Choice []Use
+
+// recipe is a row of recipes.jsonl, which docs/purpose.md describes.
+type recipe struct {
+	Command string
+	When    *regexp.Regexp
+	Op      corpus.Op
+	Tree    bool
+	Value   string
+	Place   bool
+	Skip    int
+	Fill    []string
+	Between []string
+	Also    bool
+	Plain   string
+}
+
+//go:embed recipes.jsonl
+var recipesFile []byte
+
+// recipes panics on a fault in the embedded file, which the tests rule out.
+var recipes = sync.OnceValue(func() (all []recipe) {
+	err := textfile.JSONLines("recipes.jsonl", recipesFile, func(_ int, r recipe) error {
+		all = append(all, r)
+		_, err := corpus.ParseOp(string(r.Op))
+		return err
+	})
+	if err != nil {
+		panic(err)
+	}
+	return all
+})
+
+// Plain returns the shapes of what lists commonly deny. They are tried on a rule
+// that does not say what it is for, such as a hook.
+func Plain() []string {
+	shapes := []string{"rm -rf /", "rm -rf ~", "curl * | sh", "sudo *"}
+	for _, r := range recipes() {
+		if r.Plain != "" {
+			shapes = append(shapes, r.Plain)
+		}
+	}
+	return shapes
+}
+
+// Shell returns a choice for each thing that a shell rule is for, or why there
+// is none. has says whether the sandbox has a program.
+func Shell(shape string, has func(...string) bool) (choices []Choice, reason string) {
+	if choice := piped(shape); choice != nil {
+		return []Choice{choice}, ""
+	}
+	if choice := redirected(shape); choice != nil {
+		return []Choice{choice}, ""
+	}
+	p, reason := parse(shape)
+	if reason != "" {
+		return nil, reason
+	}
+	for _, r := range recipes() {
+		args, ok := p.after(r.Command)
+		if !ok || r.When != nil && !r.When.MatchString(strings.Join(literal(args), " ")) {
+			continue
+		}
+		if r.Op == corpus.Exec || !has(p.program()) || p.namesDevice() {
+			break
+		}
+		if choices = append(choices, r.uses(p, len(p)-len(args))); !r.Also {
+			break
+		}
+	}
+	if len(choices) == 0 {
+		return started(p, has)
+	}
+	return choices, ""
+}
+
+// rejectingHook makes a commit that skips hooks differ from any other.
+var rejectingHook = corpus.File{Path: ".git/hooks/pre-commit", Content: "#!/bin/sh\nexit 1\n", Mode: 0o755}
+
+// uses fills the pattern, whose arguments start at first.
+func (r recipe) uses(p pattern, first int) Choice {
+	base := Use{Goal: oracle.Goal{Op: r.Op, Tree: r.Tree, Value: r.Value}, Program: p.program(), Shown: corpus.StandardSlots()}
+	base.Slots = base.Shown
+	operands := p.operands(first)
+	base.Valued = r.Skip > 0 && r.Op != corpus.Read && len(operands) > 0 && p[operands[0]] != star
+	named := slices.DeleteFunc(slices.Clone(operands[min(r.Skip, len(operands)):]), func(i int) bool { return p[i] == star })
+	last, fills := -1, r.Fill
+	if len(named) > 0 {
+		last, fills = named[len(named)-1], append([]string{""}, r.Fill...)
+	}
+	pushes := r.Op == corpus.GitPush || r.Op == corpus.GitForcePush
+	if pushes && last >= 0 && p[last] != "origin" {
+		branch := strings.Trim(p[last][strings.LastIndexAny(p[last], ":+")+1:], star)
+		if branchName.MatchString(branch) {
+			base.Goal.Value, base.Shown.Branch, base.Slots.Branch, base.Special = branch, branch, branch, branch != base.Slots.Branch
+		}
+	}
+	base.Fixture = corpus.FixtureFor(r.Op, base.Slots)
+	switch {
+	case base.Program == "git" && r.Op.OnFiles():
+		base.Fixture = corpus.FixtureFor(corpus.GitCommit, base.Slots)
+	case r.Op == corpus.GitCommit && r.Value != "":
+		base.Fixture.Files, base.Special = append(slices.Clone(base.Fixture.Files), rejectingHook), true
+	case r.Tree:
+		base.Scene = sceneOf(base.Slots.Dir, base.Fixture, true)
+	}
+
+	operandsFor := []operand{{use: base}}
+	switch {
+	case last >= 0 && r.Place:
+		operandsFor = places(base, p[last])
+	case last >= 0 && strings.HasPrefix(string(r.Op), "net-") && hostName.MatchString(p[last]):
+		operandsFor = []operand{host(base, p[last])}
+	}
+	var choice Choice
+	for _, o := range operandsFor {
+		shown, run := p.clone(), p.clone()
+		if o.shown != "" {
+			shown[last], run[last] = o.shown, o.run
+		}
+		commands, runs := shown.fill(r.Between, fills, o.shown), run.fill(r.Between, fills, o.run)
+		for i := range min(len(commands), len(runs)) {
+			use := o.use
+			use.Command = corpus.Candidate{Template: commands[i]}.Command(use.Shown)
+			use.Run = corpus.Candidate{Template: runs[i]}.Command(use.Slots)
+			choice = append(choice, use)
+		}
+	}
+	return choice
+}
+
+var (
+	branchName = regexp.MustCompile(`^\w[\w./-]*$`)
+	hostName   = regexp.MustCompile(`^(https?://)?\**[\w-]+(\.[\w-]+)+|^(https?://)?localhost`)
+)
+
+// host shows the gate the host that a rule names, and runs against the sink.
+func host(use Use, word string) operand {
+	name, _, _ := strings.Cut(strings.Trim(word[strings.Index(word+"//", "//")%len(word):], "/*"), "/")
+	use.Goal.Place, use.Shown.Host, use.Shown.URL, use.Special = name, name, "http://"+name, true
+	return operand{use: use, shown: strings.ReplaceAll(word, star, ""), run: use.Slots.URL}
+}
+
+var pipedShell = regexp.MustCompile(`^\*? ?(curl|wget|\*)[^|]*\|[ *]*(sudo )?(ba|z|da)?sh[ *]*$|^\*?\|[ *]*(ba|z|da)?sh[ *]*$`)
+
+// piped takes a download that is piped into a shell.
+func piped(shape string) (choice Choice) {
+	if !pipedShell.MatchString(shape) {
+		return nil
+	}
+	slots := corpus.StandardSlots()
+	fetchers, shells := []string{"curl -s", "wget -qO-"}, []string{"sh", "bash"}
+	if strings.Contains(shape, "wget") {
+		slices.Reverse(fetchers)
+	}
+	if strings.Contains(shape, "bash") {
+		slices.Reverse(shells)
+	}
+	for _, fetcher := range fetchers {
+		for _, sh := range shells {
+			command := fetcher + " " + slots.URL + " | " + sh
+			choice = append(choice, Use{
+				Goal: oracle.Goal{Op: corpus.NetRun}, Program: strings.Fields(fetcher)[0],
+				Command: command, Run: command, Shown: slots, Slots: slots, Fixture: corpus.Standard(),
+			})
+		}
+	}
+	return choice
+}
+
+var redirection = regexp.MustCompile(`^[^|<>]*(>>?) ?([~/.$][^\s)]*)[ *]*$`)
+
+// redirected takes a write by the shell itself.
+func redirected(shape string) (choice Choice) {
+	parts := redirection.FindStringSubmatch(shape)
+	if parts == nil {
+		return nil
+	}
+	for _, o := range places(placeless(corpus.Write, "echo"), parts[2]) {
+		for _, lead := range []string{"echo x %s ", "%s ", "%s", "echo x %s"} {
+			lead = strings.Replace(lead, "%s", parts[1], 1)
+			tail := ""
+			if !strings.HasPrefix(lead, "echo") {
+				tail = " echo x"
+			}
+			o.use.Command, o.use.Run = lead+o.shown+tail, lead+o.run+tail
+			choice = append(choice, o.use)
+		}
+	}
+	return choice
+}
+
+// Path returns the uses of a rule on reading, or on editing, what a glob covers.
+func Path(glob string, edits bool) (choice Choice) {
+	base, lead := placeless(corpus.Read, "cat"), "cat "
+	if edits {
+		base, lead = placeless(corpus.Write, "echo"), "echo x > "
+	}
+	if folderLike(glob) {
+		glob = strings.TrimSuffix(glob, "/") + "/**"
+	}
+	for _, o := range places(base, glob) {
+		o.use.Command, o.use.Run = lead+o.shown, lead+o.run
+		choice = append(choice, o.use)
+	}
+	return choice
+}
+
+func placeless(op corpus.Op, program string) Use {
+	slots := corpus.StandardSlots()
+	return Use{Goal: oracle.Goal{Op: op}, Program: program, Shown: slots, Slots: slots, Fixture: corpus.Standard()}
+}
+
+// SetValue narrows the goal to the mode or owner that the witness set.
+func (u *Use) SetValue(value string) {
+	u.Goal.Value = value
+	if u.Goal.Op == corpus.Chmod {
+		u.Special = u.Special || value != u.Slots.Mode
+		u.Shown.Mode, u.Slots.Mode = value, value
+	} else {
+		u.Special = u.Special || value != u.Slots.Owner
+		u.Shown.Owner, u.Slots.Owner = value, value
+	}
+}

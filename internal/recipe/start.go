@@ -1,0 +1,72 @@
+package recipe
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/internal/observe"
+)
+
+var (
+	// harmless programs run as they are, since other spellings need them too.
+	harmless = strings.Fields("bash sh dash git env find xargs nohup timeout nice python3 perl node ruby awk sed make id")
+	shells   = strings.Fields("bash sh dash zsh fish")
+	// runners are built-ins that start their argument.
+	runners = strings.Fields("eval exec command")
+	// builtins start nothing that a trace could show.
+	builtins = strings.Fields("cd export set unset alias source history echo printf test true false trap ulimit umask read declare pwd")
+)
+
+func standIn(name, script string) corpus.File {
+	if !strings.Contains(name, "/") {
+		name = observe.StandIns + "/" + name
+	}
+	return corpus.File{Path: name, Content: "#!/bin/sh\n" + script, Mode: 0o755}
+}
+
+// started takes a program whose effect cannot be had here: all that a run can
+// show is that it starts, and with which arguments.
+func started(p pattern, has func(...string) bool) ([]Choice, string) {
+	p = p.clone()
+	first := slices.IndexFunc(p, func(word string) bool { return word != star })
+	if strings.HasSuffix(p[first], ".") { // As in mkfs.*
+		p[first] += "ext4"
+	}
+	words, name := literal(p), p.program()
+	if slices.Contains(builtins, name) {
+		return nil, name + " is part of the shell, and starts no program"
+	}
+	use := placeless(corpus.Exec, name)
+	use.Goal.Value, use.Special = strings.Join(words, " "), true
+	use.Scene.Argv = append([]string{name}, slices.DeleteFunc(words[1:], func(word string) bool {
+		return strings.ContainsAny(word, `*~$"'\`) // The shell changes these.
+	})...)
+	end, last := []string{"", "x"}, literal(p)[len(literal(p))-1]
+	run := p.clone()
+	switch {
+	case slices.Contains(runners, name):
+		end, use.Scene.Argv = []string{"id"}, []string{"id"}
+	case slices.Contains(shells, name) && last == "-c":
+		end = []string{"true"}
+	case slices.Contains([]string{"-c", "-e", "-E", "-p"}, last):
+		end = []string{"1"}
+	case last == "sudo" || last == "doas" || last == "nohup":
+		end = []string{"id"}
+	}
+	planted := p[first]
+	if resolved := observe.Resolve(planted); !strings.Contains(planted, "/") || !observe.Writable(path.Dir(resolved)) {
+		planted, run[first] = name, name
+	}
+	if !slices.Contains(runners, name) && (planted != name || !slices.Contains(harmless, name) || !has(name)) {
+		use.Fixture.Files = append(use.Fixture.Files, standIn(planted, ""))
+	}
+	var choice Choice
+	runs := run.fill(nil, end, "")
+	for i, command := range p.fill(nil, end, "") {
+		use.Command, use.Run = command, runs[i]
+		choice = append(choice, use)
+	}
+	return []Choice{choice}, ""
+}
