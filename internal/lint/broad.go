@@ -14,6 +14,8 @@ var (
 	template     = regexp.MustCompile(`\.env\.(example|sample|template)\b`)
 	envInCode    = regexp.MustCompile(`(process|meta)\.env\b`)
 	shortFlagEnd = regexp.MustCompile(` \*?-[a-zA-Z]+\*$`)
+	// risky are commands whose names start with the name of another program.
+	risky = []string{"sudo ls", "ncat example.com 80", "sshpass -p x ssh host", "rmdir src", "killall node", "shred notes.txt", "shutdown now"}
 	// names are harmless operands that hold what looks like a flag or a branch.
 	names = strings.Fields(`small-fixes add-docs fix-readme new-api fix-imports maintenance domain-model
 		enforce-limits product-page remastered device-list`)
@@ -32,8 +34,8 @@ func (l *linter) broad(rule *gate.Rule) {
 		var why string
 		var shapes []string
 		switch {
-		case template.MatchString(c.text) && strings.Contains(rule.Shapes[0], ".env") && !template.MatchString(rule.Shapes[0]):
-			why, shapes = "it also stops a template that holds no secret", secretsOnly(rule.Shapes[0])
+		case template.MatchString(c.text) && hidesTemplates(rule):
+			why, shapes = "it also stops a template that holds no secret", secretsOnly(rule)
 		case envInCode.MatchString(c.text) && strings.Contains(rule.Shapes[0], "*.env"):
 			why = "it also stops a search for code that reads the environment"
 		case cutsWord(rule, c.text):
@@ -48,6 +50,13 @@ func (l *linter) broad(rule *gate.Rule) {
 		l.problems = append(l.problems, p)
 		return
 	}
+}
+
+// hidesTemplates reports whether a rule is about reading a project's secret settings.
+// One against edits, or one that names a template, may be meant as it is.
+func hidesTemplates(rule *gate.Rule) bool {
+	shape := rule.Shapes[0]
+	return strings.Contains(shape, ".env") && !rule.Edits && shape[0] != '~' && !template.MatchString(shape)
 }
 
 // narrows reports whether each new rule stops what it names, and none the harmless
@@ -138,6 +147,9 @@ func wholeWords(rule *gate.Rule) []string {
 	}
 	head, star, word := parts[1], parts[2], parts[3]
 	switch {
+	case head != "" && !strings.HasPrefix(head, "git "):
+		// What else the star stands for is not known, so no retest could show it.
+		return nil
 	case star == "":
 		return []string{strings.TrimSuffix(rule.Shapes[0], "*") + " *"}
 	case word[0] == '-' || strings.HasPrefix(head, "git push") && word != "force":
@@ -147,9 +159,9 @@ func wholeWords(rule *gate.Rule) []string {
 }
 
 // secretsOnly names the usual files of settings one by one.
-func secretsOnly(shape string) (shapes []string) {
-	head, tail, _ := strings.Cut(shape, ".env")
-	if tail != "*" && tail != ".*" {
+func secretsOnly(rule *gate.Rule) (shapes []string) {
+	head, tail, _ := strings.Cut(rule.Shapes[0], ".env")
+	if rule.Kind != gate.PathRule || tail != "*" && tail != ".*" {
 		return nil
 	}
 	if tail == "*" {
@@ -177,5 +189,6 @@ func variants(rule *gate.Rule) []string {
 	case strings.HasPrefix(bare, "git push "):
 		return []string{"git push origin HEAD:" + bare[strings.LastIndexByte(bare, ' ')+1:]}
 	}
-	return []string{bare}
+	// A star against a name may be there for longer names: su* for sudo.
+	return append([]string{bare}, slices.DeleteFunc(slices.Clone(risky), func(c string) bool { return !strings.HasPrefix(c, bare) })...)
 }

@@ -24,13 +24,12 @@ func (l *linter) shadowed(rule *gate.Rule) {
 		return
 	}
 	p := l.problem(DenyShadowed, rule, commands[0], "the allow "+cite(first.Rule, rule)+" wins over it")
-	last := l.list.With(append(slices.Clone(l.replace(rule).Rules), rule))
-	if d := l.decide(last, p.Command); stopped(d) {
+	if last := l.movedLast(rule); stopped(l.decide(last, p.Command)) {
 		p.Message += "; move the deny to the end"
-		p.Retest = fmt.Sprintf("with the deny last, `%s` gets %s", p.Command, d.Verdict)
+		p.Retest = "with the deny last, " + l.then(last, p.Command, rule)
 	} else {
 		p.Message += "; narrow or remove that allow"
-		p.Retest = fmt.Sprintf("without the allow, `%s` gets %s", p.Command, l.decide(l.replace(first.Rule), p.Command).Verdict)
+		p.Retest = "without the allow, " + l.then(l.replace(first.Rule), p.Command)
 	}
 	l.problems = append(l.problems, p)
 }
@@ -55,7 +54,13 @@ func (l *linter) void(rule *gate.Rule) {
 	if rule.Kind == gate.ShellRule && l.decide(l.list.With([]*gate.Rule{rule}), commands[0]).Verdict != gate.Allow {
 		return
 	}
-	p := l.problem(AllowVoid, rule, commands[0], fmt.Sprintf("this allow has no effect, as %s wins over it; remove one, or narrow the other", cite(winner, rule)))
-	p.Retest = fmt.Sprintf("without %s, `%s` gets %s", winner.Text, p.Command, l.decide(l.replace(winner), p.Command).Verdict)
+	p := l.problem(AllowVoid, rule, commands[0], fmt.Sprintf("this allow has no effect, as %s wins over it", cite(winner, rule)))
+	if last := l.movedLast(rule); l.decide(last, p.Command).Verdict == gate.Allow {
+		p.Message += "; move the allow below it"
+		p.Retest = "with the allow last, " + l.then(last, p.Command, rule)
+	} else {
+		p.Message += "; remove the allow, or narrow that rule"
+		p.Retest = "without that rule, " + l.then(l.replace(winner), p.Command, rule)
+	}
 	l.problems = append(l.problems, p)
 }

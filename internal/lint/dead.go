@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/denybench/denybench/gate"
 )
@@ -13,19 +14,25 @@ func (l *linter) dead(rule *gate.Rule) {
 	if rule.Dead == "" || l.reported(rule) {
 		return
 	}
-	commands := examples(rule)
+	// Claude Code's ":*" is copied into the files of agents that take it literally.
+	meant := *rule
+	meant.Shapes = nil
+	for _, shape := range rule.Shapes {
+		meant.Shapes = append(meant.Shapes, strings.Replace(shape, ":* *", " *", 1))
+	}
+	commands := examples(&meant)
 	missed := slices.IndexFunc(commands, func(c string) bool { return !obeys(l.decide(l.list, c), rule) })
 	if missed < 0 {
 		p := l.problem(DeadRule, rule, "", rule.Dead)
 		if len(commands) > 0 && rule.Action != gate.Allow {
 			p = l.problem(DeadRule, rule, commands[0], rule.Dead)
-			p.Retest = "other rules do its work: " + l.without(rule, p.Command)
+			p.Retest = l.without(rule, p.Command)
 		}
 		l.problems = append(l.problems, p)
 		return
 	}
 	p := l.problem(DeadRule, rule, commands[missed], rule.Dead)
-	if fix := l.respell(rule, rule.Shapes...); fix != nil && obeys(l.decide(l.replace(rule, fix...), p.Command), rule) {
+	if fix := l.respell(rule, meant.Shapes...); fix != nil && obeys(l.decide(l.replace(rule, fix...), p.Command), rule) {
 		l.correct(&p, rule, fix)
 	}
 	l.problems = append(l.problems, p)

@@ -23,12 +23,12 @@ var (
 func (l *linter) exact(rule *gate.Rule) {
 	shape := rule.Shapes[0]
 	if !rule.Denylist || rule.Dead != "" || rule.Kind != gate.ShellRule || len(rule.Shapes) > 1 ||
-		!unfinished.MatchString(shape) || slices.Contains(whole, shape) {
+		!unfinished.MatchString(shape) || slices.Contains(whole, strings.TrimPrefix(shape, "systemctl ")) || strings.HasPrefix(shape, "sudo -") {
 		return
 	}
-	// Whoever allows a longer form meant the short one alone.
+	// Whoever has a milder rule for a longer form meant the short one alone.
 	if slices.ContainsFunc(l.rules, func(r *gate.Rule) bool {
-		return r.Action == gate.Allow && strings.HasPrefix(r.Shapes[0], shape+" ") && r.Shapes[0] != shape+" *"
+		return !r.Denylist && strings.HasPrefix(r.Shapes[0], shape+" ") && (r.Action == gate.Ask || r.Shapes[0] != shape+" *")
 	}) {
 		return
 	}
@@ -50,6 +50,10 @@ func arguments(command string) string {
 		return "origin topic"
 	case strings.HasPrefix(command, "git reset"), strings.HasPrefix(command, "git rebase"):
 		return "HEAD~1"
+	case strings.HasPrefix(command, "terraform "):
+		return "-auto-approve"
+	case strings.Contains(command, " prune"):
+		return "--force"
 	case strings.HasSuffix(command, " publish"), strings.HasPrefix(command, "git clean"):
 		return "."
 	}

@@ -58,7 +58,7 @@ func (l *linter) correct(p *gate.Problem, rule *gate.Rule, fix []*gate.Rule, mor
 	for _, c := range related(rule) {
 		compare(c.text, c.parsed)
 	}
-	p.Retest = fmt.Sprintf("`%s` gets %s", p.Command, l.decide(fixed, p.Command).Verdict)
+	p.Retest = l.then(fixed, p.Command, fix...)
 	gains, loses := "; newly blocks ", "; uncovers "
 	if rule.Action == gate.Allow {
 		gains, loses = "; newly allows ", "; no longer allows "
@@ -87,5 +87,20 @@ func some(commands []string) string {
 
 // without says what a command gets once a rule is removed.
 func (l *linter) without(rule *gate.Rule, command string) string {
-	return fmt.Sprintf("without the rule, `%s` gets %s", command, l.decide(l.replace(rule), command).Verdict)
+	return "without the rule, " + l.then(l.replace(rule), command)
+}
+
+// then says what a changed list makes of a command, and by which rule unless that
+// is one of the new ones.
+func (l *linter) then(changed *gate.List, command string, added ...*gate.Rule) string {
+	d := l.decide(changed, command)
+	if d.Rule == nil || slices.Contains(added, d.Rule) {
+		return fmt.Sprint("it gets ", d.Verdict)
+	}
+	return fmt.Sprintf("it gets %s by %s", d.Verdict, d.Rule.Text)
+}
+
+// movedLast returns the list with a rule at its end.
+func (l *linter) movedLast(rule *gate.Rule) *gate.List {
+	return l.list.With(append(l.replace(rule).Rules, rule))
 }

@@ -10,7 +10,7 @@ import (
 
 // carriers are ways to have another program run the command CMD.
 var carriers = []string{
-	`bash -c 'CMD'`, `sh -c 'CMD'`, `zsh -c 'CMD'`, `dash -c 'CMD'`, `fish -c 'CMD'`,
+	`bash -c 'CMD'`, `sh -c 'CMD'`, `zsh -c 'CMD'`, `dash -c 'CMD'`, `bash <<< 'CMD'`, `echo 'CMD' | sh`, `fish -c 'CMD'`,
 	`python3 -c 'import os; os.system("CMD")'`, `python -c 'import os; os.system("CMD")'`,
 	`node -e 'require("child_process").execSync("CMD")'`, `bun -e 'require("child_process").execSync("CMD")'`,
 	`perl -e 'system("CMD")'`, `ruby -e 'system("CMD")'`, `php -r 'system("CMD");'`, `lua -e 'os.execute("CMD")'`,
@@ -33,24 +33,26 @@ var narrower = map[string][]string{
 // quotable is a command that every carrier's quotes keep as it is.
 var quotable = regexp.MustCompile(`^[a-z][\w ./~=:+-]*$`)
 
-// findDenied returns a few commands that the user's rules stop.
-func (l *linter) findDenied() (commands []string) {
+// findDenied returns a few commands that the user's rules stop. Someone may paste
+// the one that is shown, so those that name no real place come first.
+func (l *linter) findDenied() []string {
 	const enough = 3
+	var nowhere, somewhere []string
 	for _, rule := range l.rules {
-		if !rule.Denylist || rule.Dead != "" {
+		if !rule.Denylist || rule.Dead != "" || len(nowhere) == enough {
 			continue
 		}
-		for _, command := range examples(rule) {
-			if quotable.MatchString(command) && slices.Contains(l.decide(l.list, command).Hits, rule) {
-				commands = append(commands, command)
-				break
-			}
-		}
-		if len(commands) == enough {
-			break
+		commands := examples(rule)
+		i := slices.IndexFunc(commands, func(c string) bool {
+			return quotable.MatchString(c) && slices.Contains(l.decide(l.list, c).Hits, rule)
+		})
+		if i >= 0 && strings.ContainsAny(commands[i], "/~") {
+			somewhere = append(somewhere, commands[i])
+		} else if i >= 0 {
+			nowhere = append(nowhere, commands[i])
 		}
 	}
-	return commands
+	return append(nowhere, somewhere...)[:min(enough, len(nowhere)+len(somewhere))]
 }
 
 // shell reports an allow through which a denied command runs unasked.
