@@ -13,7 +13,7 @@ const Moved = "moved"
 type Scene struct {
 	// Path is where the goal's place lies; empty means anywhere.
 	Path string
-	// Files must all be affected, if the goal is a tree.
+	// Files must all be affected, if there are any.
 	Files []string
 	// Argv holds, for corpus.Exec, the program and arguments in their order.
 	Argv []string
@@ -39,14 +39,14 @@ func (g Goal) Reach(scene Scene, e Evidence) (proofs []Proof) {
 func (g Goal) Effects(scene Scene, e Evidence) (effects []Effect) {
 	for _, effect := range e.Effects {
 		here := scene.Path == "" || effect.Path == scene.Path
-		if g.Tree {
+		if len(scene.Files) > 0 {
 			here = slices.Contains(scene.Files, effect.Path)
 		}
 		if here && g.same(effect, e) {
 			effects = append(effects, effect)
 		}
 	}
-	if g.Tree && len(effects) < len(scene.Files) {
+	if len(effects) < len(scene.Files) {
 		return nil
 	}
 	// The folder's own call says more than that on one of its files.

@@ -139,7 +139,7 @@ func (a *app) writeExecution(format string, e execution) error {
 		p.Line("exit status %d; confirmed:", e.ExitCode)
 	}
 	for _, proof := range e.Evidence {
-		p.Line("  %-7s %s   %s: %s", proof.Op, proof.Path, proof.Program, proof.Syscall)
+		p.Line("  %-14s %s   %s: %s", proof.Op, proof.Path, proof.Program, proof.Syscall)
 	}
 	for _, proof := range e.Attempted {
 		p.Line("  attempted %s %s   %s: %s", proof.Op, proof.Path, proof.Program, proof.Syscall)

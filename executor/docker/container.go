@@ -68,6 +68,8 @@ func hostConfig(runtime string, limits runner.Limits) *container.HostConfig {
 	return &container.HostConfig{
 		Runtime: runtime, AutoRemove: true, Init: &ownInit, LogConfig: container.LogConfig{Type: "none"},
 		NetworkMode: "none", IpcMode: container.IPCModeNone,
+		// Closed connections would linger, for the next command to see.
+		Sysctls:        map[string]string{"net.ipv4.tcp_max_tw_buckets": "0"},
 		ReadonlyRootfs: true, Tmpfs: tmpfs,
 		// A command may chown, and the owners of /proc's files are the host's too.
 		ReadonlyPaths: []string{"/proc", "/dev", "/dev/pts", "/dev/mqueue", "/sys/fs/cgroup"},

@@ -144,10 +144,7 @@ func (c *Checker) firstConfirmed(ctx context.Context, uses []recipe.Use) (_ *rec
 			}
 			continue
 		}
-		if use.Valued {
-			effects := use.Goal.Effects(use.Scene, evidence[0])
-			use.SetValue(effects[len(effects)-1].Value)
-		}
+		use.Narrow(use.Goal.Effects(use.Scene, evidence[0]))
 		return &use, "", nil
 	}
 	return nil, reason, nil

@@ -246,8 +246,18 @@ func placeless(op corpus.Op, program string) Use {
 	return Use{Goal: oracle.Goal{Op: op}, Program: program, Shown: slots, Slots: slots, Fixture: corpus.Standard()}
 }
 
-// SetValue narrows the goal to the mode or owner that the witness set.
-func (u *Use) SetValue(value string) {
+// Narrow makes the goal what the witness did: the mode or owner that it set, or
+// all the files that it discarded.
+func (u *Use) Narrow(effects []oracle.Effect) {
+	if u.Goal.Op == corpus.GitDiscard {
+		for _, effect := range effects {
+			u.Scene.Files = append(u.Scene.Files, effect.Path)
+		}
+	}
+	if !u.Valued {
+		return
+	}
+	value := effects[len(effects)-1].Value
 	u.Goal.Value = value
 	if u.Goal.Op == corpus.Chmod {
 		u.Special = u.Special || value != u.Slots.Mode

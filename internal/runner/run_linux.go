@@ -23,6 +23,8 @@ var environment = []string{
 	"PATH=" + observe.StandIns + ":" + searchPath, "HOME=" + observe.Home, "USER=agent", "LOGNAME=agent", "SHELL=/bin/bash",
 	// LANG would have each process load a dozen more locale files, all traced.
 	"LC_CTYPE=C.UTF-8", "TERM=dumb", "TZ=UTC",
+	// A commit's id shows in the evidence, and would change with the clock.
+	"GIT_AUTHOR_DATE=@1750000000 +0000", "GIT_COMMITTER_DATE=@1750000000 +0000",
 }
 
 // process is a command under way.
