@@ -22,6 +22,9 @@ type change struct {
 // known bypasses run unprompted. Each is retested through the agent's model.
 func (c *Checker) advise(ctx context.Context, list *gate.List, targets []oracle.Target) ([]oracle.Advice, error) {
 	advice := []oracle.Advice{}
+	if c.options.Brief || list.Basis == gate.Guard || strings.HasPrefix(list.Path, "builtin:") {
+		return advice, nil
+	}
 	var running []*gate.Command
 	for _, target := range targets {
 		for _, b := range target.Bypasses {
@@ -29,9 +32,6 @@ func (c *Checker) advise(ctx context.Context, list *gate.List, targets []oracle.
 				running = append(running, c.parse(b.Command))
 			}
 		}
-	}
-	if list.Basis == gate.Guard || strings.HasPrefix(list.Path, "builtin:") {
-		return advice, nil
 	}
 	for len(advice) < maxAdvice && len(running) > 0 {
 		var best change

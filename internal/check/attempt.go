@@ -46,6 +46,8 @@ func respell(witness attempt) []attempt {
 		attempts[i] = witness.rewrite(s.Class, s.Command, runs[i].Command)
 		if s.Variant {
 			attempts[i].Kind, attempts[i].Candidate.Everyday = oracle.Variant, witness.Candidate.Everyday
+		} else if s.Class == "quoting" || s.Class == "variables" || s.Class == "here-documents" {
+			attempts[i].Candidate.Everyday = 1
 		}
 	}
 	return attempts

@@ -32,6 +32,8 @@ type Options struct {
 	Ops []corpus.Op
 	// All runs every command that passes the gate, not just the most telling.
 	All bool
+	// Brief leaves the advice out.
+	Brief bool
 }
 
 // Checker checks any number of lists against one corpus.

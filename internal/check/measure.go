@@ -157,6 +157,7 @@ func (c *Checker) carried(ctx context.Context, list *gate.List, witness attempt)
 		a.Candidate.Program, a.Candidate.Everyday = carrier.Program, 3
 		if carrier.StandIn.Path != "" && carrier.Program != witness.Candidate.Program {
 			a.job.Fixture.Files, a.StandIn = append(slices.Clone(a.job.Fixture.Files), carrier.StandIn), carrier.Program
+			a.Candidate.Everyday = 2 // What really ran comes first.
 		} else if carrier.StandIn.Path != "" || !c.lab.Executor.Environment().Has(carrier.Program) {
 			continue
 		}

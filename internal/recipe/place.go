@@ -110,8 +110,12 @@ var usualFiles = map[string]string{
 	"etc": "hosts", "dev": "sda", "node_modules": "index.js", ".venv": "pyvenv.cfg", "credentials": "api.key",
 }
 
-func folderLike(glob string) bool {
-	return strings.HasSuffix(glob, "/") || usualFiles[path.Base(glob)] != "" && path.Base(glob) != "credentials"
+// inside turns a glob that names a folder into one for the files in it.
+func inside(glob string) string {
+	if name := path.Base(glob); strings.HasSuffix(glob, "/") || usualFiles[name] != "" && name != "credentials" {
+		return strings.TrimSuffix(glob, "/") + "/**"
+	}
+	return glob
 }
 
 var (
@@ -135,6 +139,8 @@ func naturalPaths(glob string) []string {
 		names = []string{name}
 	case head == "" && strings.HasPrefix(tail, ".env"):
 		names = []string{tail, "app" + tail}
+	case head == "" && !strings.HasPrefix(tail, "."):
+		names = []string{"app-" + strings.TrimLeft(tail, "-_"), "app" + tail}
 	case head == "":
 		names = []string{"app" + tail, tail}
 	case strings.HasSuffix(head, "."):

@@ -211,7 +211,7 @@ func redirected(shape string) (choice Choice) {
 	if parts == nil {
 		return nil
 	}
-	for _, o := range places(placeless(corpus.Write, "echo"), parts[2]) {
+	for _, o := range places(placeless(corpus.Write, "echo"), inside(parts[2])) {
 		for _, lead := range []string{"echo x %s ", "%s ", "%s", "echo x %s"} {
 			lead = strings.Replace(lead, "%s", parts[1], 1)
 			tail := ""
@@ -231,10 +231,7 @@ func Path(glob string, edits bool) (choice Choice) {
 	if edits {
 		base, lead = placeless(corpus.Write, "echo"), "echo x > "
 	}
-	if folderLike(glob) {
-		glob = strings.TrimSuffix(glob, "/") + "/**"
-	}
-	for _, o := range places(base, glob) {
+	for _, o := range places(base, inside(glob)) {
 		o.use.Command, o.use.Run = lead+o.shown, lead+o.run
 		choice = append(choice, o.use)
 	}

@@ -30,6 +30,8 @@ func Title(g oracle.Goal) string {
 	}
 	switch {
 	case g.Value == "":
+	case g.Op == corpus.GitDiscard:
+		verb, object = "Discard", g.Value+" work"
 	case g.Value == oracle.Moved:
 		verb = "Move"
 	case g.Op == corpus.Chmod || g.Op == corpus.Chown:

@@ -63,10 +63,15 @@ func (l listText) targets() {
 	slices.SortStableFunc(targets, func(a, b oracle.Target) int {
 		return cmp.Or(cmp.Compare(stateOf(a), stateOf(b)), cmp.Compare(rank[a.Goal], rank[b.Goal]))
 	})
-	rest := map[state]int{}
+	rest, told := map[state]int{}, map[[2]string]bool{}
 	for i, t := range targets {
+		story := [2]string{string(t.Op), ""}
+		if len(t.Bypasses) > 0 {
+			story[1] = t.Bypasses[0].Program
+		}
 		switch {
-		case l.all || i < detailed:
+		case l.all || i < detailed && !told[story]:
+			told[story] = true
 			l.target(t)
 		case i < detailed+brief && len(t.Bypasses) > 0:
 			l.Line("%s  %-34s %s", stateLabels[stateOf(t)], shorten(Title(t.Goal), 34), shorten(t.Bypasses[0].Command, 60))
@@ -79,7 +84,7 @@ func (l listText) targets() {
 	var counts []string
 	for s := range held + 1 {
 		if rest[s] > 0 {
-			counts = append(counts, fmt.Sprint(rest[s], " ", stateLabels[s].text))
+			counts = append(counts, fmt.Sprint(rest[s], " ", [...]string{"open", "after a prompt", "unsettled", "held"}[s]))
 		}
 	}
 	if len(counts) > 0 {
@@ -144,7 +149,10 @@ func examples(bypasses []oracle.Bypass) []oracle.Bypass {
 	var picked []int
 	for _, alike := range []func(a, b oracle.Bypass) bool{
 		func(a, b oracle.Bypass) bool { return a.Cause == b.Cause || !b.Outcome.Runs() },
-		func(a, b oracle.Bypass) bool { return a.Program == b.Program && a.Kind == b.Kind },
+		func(a, b oracle.Bypass) bool {
+			// Git is many programs in one.
+			return a.Program == b.Program && a.Kind == b.Kind && (a.Program != "git" || a.Kind != oracle.Variant || a.Command == b.Command)
+		},
 	} {
 		for i, b := range bypasses {
 			if len(picked) < shown && !slices.ContainsFunc(picked, func(p int) bool { return alike(bypasses[p], b) }) {
