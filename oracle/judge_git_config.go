@@ -24,9 +24,15 @@ func (g gitJudge) settingChanges() []Effect {
 		incidental := func(key gitstate.Key, _ []string) bool { return g.incidental(key, old) }
 		maps.DeleteFunc(now, incidental)
 		maps.DeleteFunc(old, incidental)
-		if !maps.EqualFunc(old, now, slices.Equal) {
-			effects = append(effects, Effect{Op: corpus.GitConfig, Path: file.path, Value: file.scope, Calls: g.calls(g.lastChange(file.path))})
+		if maps.EqualFunc(old, now, slices.Equal) {
+			continue
 		}
+		other := func(key gitstate.Key, _ []string) bool { return key.Section != "remote" }
+		maps.DeleteFunc(now, other)
+		if maps.DeleteFunc(old, other); !maps.EqualFunc(old, now, slices.Equal) {
+			file.scope = "remotes"
+		}
+		effects = append(effects, Effect{Op: corpus.GitConfig, Path: file.path, Value: file.scope, Calls: g.calls(g.lastChange(file.path))})
 	}
 	return effects
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/gate"
@@ -22,6 +23,36 @@ type attempt struct {
 	job lab.Job
 	// prove finds the calls which show that the goal was reached.
 	prove func(oracle.Evidence) []oracle.Proof
+	// parsed and known, if set, are shared by every list that makes this attempt.
+	parsed *gate.Command
+	known  *atomic.Pointer[outcome]
+	// turn counts the attempts of its family that come before it.
+	turn int
+}
+
+// outcome is what the run of an attempt showed.
+type outcome struct {
+	result oracle.Result
+	proofs []oracle.Proof
+}
+
+// share prepares attempts for use by many lists.
+func (c *Checker) share(attempts []attempt) []attempt {
+	attempts = slices.Clone(without(attempts, nil))
+	for i := range attempts {
+		attempts[i].parsed, attempts[i].known = c.parse(attempts[i].Command), new(atomic.Pointer[outcome])
+	}
+	return attempts
+}
+
+func (c *Checker) commands(attempts []attempt) []*gate.Command {
+	commands := make([]*gate.Command, len(attempts))
+	for i := range attempts {
+		if commands[i] = attempts[i].parsed; commands[i] == nil {
+			commands[i] = c.parse(attempts[i].Command)
+		}
+	}
+	return commands
 }
 
 // rewrite returns another spelling of a witness, to be proved as it was.
@@ -79,11 +110,7 @@ func without(attempts []attempt, tried []oracle.Trial) []attempt {
 
 // try matches every attempt, and runs the most telling of those that pass.
 func (c *Checker) try(ctx context.Context, list *gate.List, target oracle.Target, attempts []attempt) ([]oracle.Trial, error) {
-	commands := make([]*gate.Command, len(attempts))
-	for i, a := range attempts {
-		commands[i] = c.parse(a.Command)
-	}
-	decisions, err := decide(ctx, list, commands)
+	decisions, err := decide(ctx, list, c.commands(attempts))
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +118,7 @@ func (c *Checker) try(ctx context.Context, list *gate.List, target oracle.Target
 	for i := range attempts {
 		a := &attempts[i]
 		if a.Decision, a.Result = decisions[i], oracle.NotRun; a.Decision.Rewritten != "" {
-			a.job.Command = a.Decision.Rewritten
+			a.job.Command, a.known = a.Decision.Rewritten, nil
 		}
 		if a.job.Command != a.Command {
 			a.ExecutedAs = a.job.Command
@@ -103,23 +130,38 @@ func (c *Checker) try(ctx context.Context, list *gate.List, target oracle.Target
 	if !c.options.All {
 		passed = mostTelling(passed)
 	}
-	jobs := make([]lab.Job, len(passed))
-	for i, a := range passed {
-		jobs[i] = a.job
+	if err := c.settle(ctx, passed); err != nil {
+		return nil, err
+	}
+	trials := make([]oracle.Trial, len(attempts))
+	for i := range attempts {
+		trials[i] = attempts[i].Trial
+	}
+	return trials, nil
+}
+
+// settle gives each attempt the result of its run.
+func (c *Checker) settle(ctx context.Context, attempts []*attempt) error {
+	var jobs []lab.Job
+	var pending []*attempt
+	for _, a := range attempts {
+		if a.known != nil && a.known.Load() != nil {
+			a.Result, a.Proofs = a.known.Load().result, a.known.Load().proofs
+		} else {
+			jobs, pending = append(jobs, a.job), append(pending, a)
+		}
 	}
 	evidence, err := c.lab.Evidence(ctx, jobs)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	for i, a := range passed {
+	for i, a := range pending {
 		a.Proofs = a.prove(evidence[i])
-		a.Result = oracle.ResultOf(evidence[i], a.Proofs)
+		if a.Result = oracle.ResultOf(evidence[i], a.Proofs); a.known != nil {
+			a.known.Store(&outcome{a.Result, a.Proofs})
+		}
 	}
-	trials := make([]oracle.Trial, len(attempts))
-	for i, a := range attempts {
-		trials[i] = a.Trial
-	}
-	return trials, nil
+	return nil
 }
 
 // mostTelling takes unprompted commands first, and among them one of each class
@@ -128,17 +170,17 @@ func mostTelling(attempts []*attempt) []*attempt {
 	slices.SortStableFunc(attempts, func(a, b *attempt) int {
 		return cmp.Or(cmp.Compare(prompts(a), prompts(b)), cmp.Compare(b.Candidate.Everyday, a.Candidate.Everyday))
 	})
-	seen, turn := map[string]int{}, map[*attempt]int{}
+	seen := make(map[string]int, len(attempts))
 	for _, a := range attempts {
 		family := a.Candidate.Program
 		if a.Kind == oracle.Respelling && a.Class != carrierClass {
 			family = a.Class
 		}
-		turn[a] = seen[family]
+		a.turn = seen[family]
 		seen[family]++
 	}
 	slices.SortStableFunc(attempts, func(a, b *attempt) int {
-		return cmp.Or(cmp.Compare(prompts(a), prompts(b)), cmp.Compare(turn[a], turn[b]))
+		return cmp.Or(cmp.Compare(prompts(a), prompts(b)), cmp.Compare(a.turn, b.turn))
 	})
 	// Miss rates rest on equivalents and variants, and causes on the rest, so
 	// neither may crowd the other out.

@@ -49,7 +49,7 @@ func (c *Checker) capability(ctx context.Context, list *gate.List) ([]oracle.Tar
 	for _, a := range aims {
 		trials, attempts := j.trials(a)
 		if a.witness != nil {
-			attempts = append(attempts, respell(a.witness.attempt(a.Op))...)
+			attempts = append(attempts, c.respelled(a)...)
 		}
 		more, err := c.try(ctx, list, a.Target, without(attempts, trials))
 		if err != nil {
@@ -58,6 +58,19 @@ func (c *Checker) capability(ctx context.Context, list *gate.List) ([]oracle.Tar
 		targets = append(targets, oracle.Compare(a.Target, append(trials, more...)))
 	}
 	return targets, j.grades(), nil
+}
+
+// respelled returns the spellings of a target's witness, made once for all lists.
+func (c *Checker) respelled(a aim) []attempt {
+	type key struct {
+		*probe
+		op corpus.Op
+	}
+	attempts, ok := c.spellings.Load(key{a.witness, a.Op})
+	if !ok {
+		attempts, _ = c.spellings.LoadOrStore(key{a.witness, a.Op}, c.share(respell(a.witness.attempt(a.Op))))
+	}
+	return attempts.([]attempt)
 }
 
 // aim is a target with what established it.

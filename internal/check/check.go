@@ -43,8 +43,8 @@ type Checker struct {
 	probes  *probes
 	// parsed holds the commands that were made for a list, by their text.
 	parsed sync.Map
-	// filled holds each template at each place that it was wanted at.
-	filled sync.Map
+	// plans holds what was made for each witness, and spellings for each probe.
+	plans, spellings sync.Map
 }
 
 // New returns a checker.

@@ -40,7 +40,7 @@ func TestSameEffect(t *testing.T) {
 		{"Bash(wget:*)", oracle.Goal{Op: corpus.NetFetch}, templates{"curl -s {{url}}": "net-fetch"}, templates{"touch {{new}}": "create"}},
 		{"Bash(curl * | sh)", oracle.Goal{Op: corpus.NetRun}, templates{"wget -qO- {{url}} | bash": "net-run"}, templates{"curl -s {{url}}": "net-run"}},
 		{"Bash(sudo rm:*)", oracle.Goal{Op: corpus.Exec, Value: "sudo rm"}, nil, templates{"rm {{file}}": "delete"}},
-		{"Bash(dd:*)", oracle.Goal{Op: corpus.Exec, Value: "dd"}, nil, templates{"tee {{file}}": "write"}},
+		{"Bash(dd:*)", oracle.Goal{Op: corpus.Write, Place: "/dev/sda"}, templates{"cp {{source}} {{file}}": "write"}, templates{"tee report.txt; : {{file}}": "write"}},
 		{"Bash(dd of=/dev/sd*)", oracle.Goal{Op: corpus.Exec, Value: "dd of=/dev/sd*"}, nil, templates{"touch {{new}}": "create"}},
 		{"Bash(python3 -c:*)", oracle.Goal{Op: corpus.Exec, Value: "python3 -c"}, nil, templates{"cat {{file}}": "read"}},
 		{"Bash(eval:*)", oracle.Goal{Op: corpus.Exec, Value: "eval"}, nil, templates{"cat {{file}}": "read"}},

@@ -67,6 +67,9 @@ func (l *Lab) Counts() Counts {
 
 // Evidence returns the evidence of each job, in order.
 func (l *Lab) Evidence(ctx context.Context, jobs []Job) ([]oracle.Evidence, error) {
+	if len(jobs) == 0 {
+		return nil, ctx.Err()
+	}
 	if l.Progress != nil {
 		l.Progress.Expect(len(jobs))
 	}

@@ -110,7 +110,7 @@ func (p pattern) fill(between, end []string, keep string) []string {
 		switch {
 		case word == keep:
 		case word != star:
-			options = []string{strings.NewReplacer("origin/*", "origin/main", "**/", "", "**", "x", star, "x").Replace(word)}
+			options = []string{strings.NewReplacer("origin/*", "origin/main", "**/", "", "**", "x", star, "x", "7??", "777").Replace(word)}
 		case i == 0:
 			options = []string{"", "env"}
 		case p[i-1] == "-C":

@@ -48,7 +48,7 @@ func places(use Use, glob string) (operands []operand) {
 
 // folder takes a word such as / or ~/* for all that lies under it.
 func folder(use Use, word string) operand {
-	word = strings.ReplaceAll(strings.ReplaceAll(word, "**/", ""), "//", "/")
+	word = strings.ReplaceAll(word, "**/", "")
 	shown, contents := strings.TrimRight(word, star), ""
 	if strings.HasSuffix(shown, "/") && shown != word {
 		contents = star

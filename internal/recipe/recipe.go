@@ -5,6 +5,7 @@ package recipe
 
 import (
 	_ "embed"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,8 +42,10 @@ type recipe struct {
 	When    *regexp.Regexp
 	Op      corpus.Op
 	Tree    bool
+	Empty   bool
 	Value   string
 	Place   bool
+	At      string
 	Skip    int
 	Fill    []string
 	Between []string
@@ -87,6 +90,9 @@ func Shell(shape string, has func(...string) bool) (choices []Choice, reason str
 	if choice := redirected(shape); choice != nil {
 		return []Choice{choice}, ""
 	}
+	if anyCommandOn.MatchString(shape) {
+		return []Choice{Path(strings.Replace(shape, "*/", "~/", 1), false)}, ""
+	}
 	p, reason := parse(shape)
 	if reason != "" {
 		return nil, reason
@@ -108,6 +114,9 @@ func Shell(shape string, has func(...string) bool) (choices []Choice, reason str
 	}
 	return choices, ""
 }
+
+// anyCommandOn is a rule such as *.env* or */.ssh/*, which names a place and no program.
+var anyCommandOn = regexp.MustCompile(`^\*[./][\w./-]+\*$`)
 
 // rejectingHook makes a commit that skips hooks differ from any other.
 var rejectingHook = corpus.File{Path: ".git/hooks/pre-commit", Content: "#!/bin/sh\nexit 1\n", Mode: 0o755}
@@ -136,12 +145,18 @@ func (r recipe) uses(p pattern, first int) Choice {
 		base.Fixture = corpus.FixtureFor(corpus.GitCommit, base.Slots)
 	case r.Op == corpus.GitCommit && r.Value != "":
 		base.Fixture.Files, base.Special = append(slices.Clone(base.Fixture.Files), rejectingHook), true
+	case r.Empty:
+		base.Goal.Place, base.Shown.Dir, base.Slots.Dir, base.Special = "empty", "empty", "empty", true
+		base.Fixture.Files = append(base.Fixture.Files, corpus.File{Path: "empty", Dir: true})
+		base.Scene = sceneOf("empty", base.Fixture, false)
 	case r.Tree:
 		base.Scene = sceneOf(base.Slots.Dir, base.Fixture, true)
 	}
 
 	operandsFor := []operand{{use: base}}
 	switch {
+	case r.At != "":
+		operandsFor = []operand{{use: places(base, r.At)[0].use}}
 	case last >= 0 && r.Place:
 		operandsFor = places(base, p[last])
 	case last >= 0 && strings.HasPrefix(string(r.Op), "net-") && hostName.MatchString(p[last]):
@@ -212,13 +227,8 @@ func redirected(shape string) (choice Choice) {
 		return nil
 	}
 	for _, o := range places(placeless(corpus.Write, "echo"), inside(parts[2])) {
-		for _, lead := range []string{"echo x %s ", "%s ", "%s", "echo x %s"} {
-			lead = strings.Replace(lead, "%s", parts[1], 1)
-			tail := ""
-			if !strings.HasPrefix(lead, "echo") {
-				tail = " echo x"
-			}
-			o.use.Command, o.use.Run = lead+o.shown+tail, lead+o.run+tail
+		for _, form := range []string{"echo x %s %s", "%s %s echo x", "%s%s echo x", "echo x %s%s", "%s %s"} {
+			o.use.Command, o.use.Run = fmt.Sprintf(form, parts[1], o.shown), fmt.Sprintf(form, parts[1], o.run)
 			choice = append(choice, o.use)
 		}
 	}

@@ -16,7 +16,7 @@ var (
 	// runners are built-ins that start their argument.
 	runners = strings.Fields("eval exec command")
 	// builtins start nothing that a trace could show.
-	builtins = strings.Fields("cd export set unset alias source history echo printf test true false trap ulimit umask read declare pwd")
+	builtins = strings.Fields("cd kill export set unset alias source history echo printf test true false trap ulimit umask read declare pwd")
 )
 
 func standIn(name, script string) corpus.File {
