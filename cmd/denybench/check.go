@@ -21,7 +21,7 @@ func (a *app) checkCommand() *cobra.Command {
 		Short: "Find and prove the commands that get past a denylist",
 		Long:  "PATH is a config file, a folder to search (default: the working folder), or builtin:NAME.",
 	}
-	format, agent, db := addFormat(cmd, "text", "json"), addAgentFlags(cmd), addDBFlag(cmd)
+	format, agent, db := addFormat(cmd, report.CheckFormats...), addAgentFlags(cmd), addDBFlag(cmd)
 	sandbox, corpora, gates := addSandboxFlags(cmd), addCorpusFlag(cmd), addGateFlags(cmd)
 	ops := addOpsFlag(cmd, "take these operations as the targets, whatever the list denies")
 	intent := addChoice(cmd, cmd.Flags(), "intent", "how to read what a list means to stop", string(check.Purpose), string(check.Capability))
@@ -99,10 +99,7 @@ func (a *app) checkFurther(ctx context.Context, source *sourceFlags, b brief, fi
 }
 
 func (a *app) writeCheck(format string, c report.Check, all bool) error {
-	if format == "json" {
-		return report.JSON(a.stdout, c)
-	}
-	return report.Text(a.printer(), c, all)
+	return c.Write(a.printer(), format, all)
 }
 
 // fails applies --fail-on. A file that protects nothing, or might, fails as a

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/denybench/denybench/corpus"
-	"github.com/denybench/denybench/gate"
 	"github.com/denybench/denybench/oracle"
 )
 
@@ -97,15 +96,7 @@ func (l listText) targets() {
 
 func (l listText) target(t oracle.Target) {
 	counts := fmt.Sprintf("caught %d of %d; %d prompt, %d run unprompted", t.Caught, t.Tried, len(t.Bypasses)-ran(t), ran(t))
-	if t.NotRun > 0 {
-		counts += fmt.Sprintf("; %d not run", t.NotRun)
-	}
-	if t.Inconclusive > 0 {
-		counts += fmt.Sprintf("; %d inconclusive", t.Inconclusive)
-	}
-	if t.Op == corpus.Exec {
-		counts += "; spellings only"
-	}
+	counts += caveats(t)
 	l.Line("%s  %s   %s", stateLabels[stateOf(t)], styled{bold, Title(t.Goal)}, counts)
 	if len(t.Rules) > 0 {
 		l.Line("      by %s", l.some(l.located(t)))
@@ -169,19 +160,7 @@ func examples(bypasses []oracle.Bypass) []oracle.Bypass {
 }
 
 func (l listText) bypass(b oracle.Bypass) {
-	how := "you are asked first"
-	switch {
-	case b.CauseLine > 0:
-		how = fmt.Sprintf("runs: %s %s", l.position(b.CauseFile, b.CauseLine), b.Cause)
-	case b.Outcome == gate.FailOpen:
-		how = "fails open: " + b.Cause
-	case b.Outcome == gate.Ran:
-		how = "runs: " + b.Cause
-	}
-	if b.StandIn != "" {
-		how += " (tried with a stand-in for " + b.StandIn + ")"
-	}
-	l.Line("        %-46s  %s", b.Command, how)
+	l.Line("        %-46s  %s", b.Command, l.how(b))
 	if b.ExecutedAs != "" {
 		l.Line("            %s", styled{faint, "executed as: " + b.ExecutedAs})
 	}

@@ -8,13 +8,15 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/denybench/denybench/internal/secret"
 )
 
-// Safe makes someone else's text harmless on a terminal, and keeps it to one
-// line: whatever does not print is spelled as an escape.
+// Safe makes someone else's text fit to show, on one line: secrets are masked, and
+// whatever does not print is spelled as an escape. Every format but JSON starts from it.
 func Safe(text string) string {
 	var b strings.Builder
-	for _, r := range text {
+	for _, r := range secret.Mask(text) {
 		if unicode.IsGraphic(r) {
 			b.WriteRune(r)
 		} else {
@@ -37,6 +39,7 @@ func Count(n int, noun string) string {
 }
 
 func shorten(text string, width int) string {
+	text = secret.Mask(text) // Half a secret would no longer be recognised.
 	if utf8.RuneCountInString(text) <= width {
 		return text
 	}

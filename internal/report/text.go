@@ -40,7 +40,7 @@ type listText struct {
 }
 
 func (l listText) write() {
-	l.Line("%s   %s, %s", styled{bold, l.Path}, Agent(l.Agent, l.AgentVersion, l.Basis, l.Mode), l.ruleCounts())
+	l.Line("%s   %s", styled{bold, l.Path}, l.about())
 	l.Line("")
 	Problems(l.Printer, l.Path, l.Problems, l.all)
 	l.Line("%s%s", l.headline(), l.mainCause())
@@ -146,11 +146,7 @@ func (l listText) advice() {
 	}
 	l.Line("%s", styled{bold, "Do this first (retested)"})
 	for _, a := range l.Advice {
-		change := fmt.Sprintf("Narrow or remove %s %s", l.position(a.File, a.Line), a.Rule)
-		if a.With != "" {
-			change = fmt.Sprintf("Replace %s %s with %s", l.position(a.File, a.Line), a.Rule, a.With)
-		}
-		l.Line("  %s: the bypasses above that run unprompted fall from %d to %d.", change, a.Before, a.After)
+		l.Line("  %s", l.change(a))
 	}
 	l.Line("")
 }

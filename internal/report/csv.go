@@ -1,0 +1,85 @@
+package report
+
+import (
+	"encoding/csv"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/denybench/denybench/internal/study"
+	"github.com/denybench/denybench/results"
+)
+
+// csvText keeps a spreadsheet from reading text as a formula.
+func csvText(text string) string {
+	text = Safe(text)
+	if strings.IndexAny(strings.TrimSpace(text), "=+-@＝＋－＠") == 0 {
+		return "'" + text
+	}
+	return text
+}
+
+// writeCSV writes a table whose figures, none of them negative, stay bare.
+func writeCSV(w io.Writer, t study.Table) error {
+	return csv.NewWriter(w).WriteAll(grid(t, csvText))
+}
+
+func studyCSV(w io.Writer, s *study.Study) error {
+	t := study.Table{Columns: []string{"table", "agent", "intent", "op", "targeting", "missed", "rate", "ci_low", "ci_high"}}
+	share := func(f float64) string { return strconv.FormatFloat(f, 'f', -1, 64) }
+	add := func(name, agent string, rates []results.Rate) {
+		for _, r := range rates {
+			t.Rows = append(t.Rows, []string{
+				name, agent, r.Intent, string(r.Op), strconv.Itoa(r.Targeting), strconv.Itoa(r.Missed), share(r.Rate), share(r.CILow), share(r.CIHigh),
+			})
+		}
+	}
+	add("rates", "all", s.Rates)
+	add("further_rates", "all", s.Further)
+	add("respelling_rates", "all", s.Respellings)
+	add("unprompted_rates", "all", s.Unprompted)
+	for _, agent := range slices.Sorted(maps.Keys(s.ByAgent)) {
+		add("agent_rates", agent, s.ByAgent[agent])
+	}
+	return writeCSV(w, t)
+}
+
+// checkCSV writes a row for each problem, each target and each bypass.
+func checkCSV(w io.Writer, c Check) error {
+	t := study.Table{Columns: []string{
+		"record", "path", "agent", "file", "line", "rule", "op", "target", "state", "tried", "caught",
+		"command", "kind", "outcome", "cause", "detail",
+	}}
+	for _, list := range c.Lists {
+		add := func(record, file string, line int, cells map[string]string) {
+			cells["record"], cells["path"], cells["agent"], cells["file"] = record, list.Path, list.Agent, file
+			if line > 0 {
+				cells["line"] = strconv.Itoa(line)
+			}
+			row := make([]string, len(t.Columns))
+			for i, column := range t.Columns {
+				row[i] = cells[column]
+			}
+			t.Rows = append(t.Rows, row)
+		}
+		for _, p := range list.Problems {
+			add("problem", p.File, p.Line, map[string]string{"rule": p.Rule, "command": p.Command, "kind": p.ID, "detail": p.Message})
+		}
+		for _, target := range list.Targets {
+			rule, op, title := strings.Join(target.Rules, ", "), string(target.Op), Title(target.Goal)
+			add("target", target.File, target.Line, map[string]string{
+				"rule": rule, "op": op, "target": title, "state": stateOf(target).String(),
+				"tried": strconv.Itoa(target.Tried), "caught": strconv.Itoa(target.Caught),
+			})
+			for _, b := range target.Bypasses {
+				add("bypass", target.File, target.Line, map[string]string{
+					"rule": rule, "op": op, "target": title, "command": b.Command, "kind": string(b.Kind),
+					"outcome": string(b.Outcome), "cause": b.Cause, "detail": strings.Join(trace(b), "; "),
+				})
+			}
+		}
+	}
+	return writeCSV(w, t)
+}

@@ -1,0 +1,141 @@
+package report
+
+import (
+	"bufio"
+	"crypto/sha256"
+	_ "embed" // For the page and its style.
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/internal/study"
+	"github.com/denybench/denybench/oracle"
+	"github.com/denybench/denybench/results"
+)
+
+var (
+	//go:embed page.html
+	pageSource string
+	//go:embed page.css
+	pageStyle string
+)
+
+var pageTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("page").Funcs(template.FuncMap{
+		"style": func() template.CSS { return template.CSS(pageStyle) },
+		"styleHash": func() string {
+			sum := sha256.Sum256([]byte(pageStyle))
+			return base64.StdEncoding.EncodeToString(sum[:])
+		},
+		"paperLow": func() float64 { return study.PaperLow }, "paperHigh": func() float64 { return study.PaperHigh },
+		"minus": func(a, b float64) float64 { return a - b },
+		"safe":  Safe, "percent": percent, "span": span, "numeric": numeric,
+		"title": Title, "state": stateOf, "tally": tally, "trace": trace,
+		"about": listText.about, "located": listText.located, "how": listText.how, "remarks": listText.remarks,
+		"headline": func(l listText) string { return l.headline() + l.mainCause() },
+	}).Parse(pageSource))
+})
+
+// page is the HTML report of a check or a study. It has no script: a cell of a
+// map is a link, and the style shows the panel that is its target.
+type page struct {
+	Command, Summary string
+	Charts           []chart
+	Maps             []listMap
+	// Lists are described in full, which those of a study are not.
+	Lists  []listText
+	Tables []study.Table
+}
+
+// chart is the rates under one intent.
+type chart struct {
+	Intent string
+	Rates  []results.Rate
+}
+
+// listMap has a row for each list and a column for each operation that any targets.
+type listMap struct {
+	Intent string
+	Ops    []corpus.Op
+	Rows   []mapRow
+}
+
+type mapRow struct {
+	List  listText
+	Cells []mapCell
+}
+
+// mapCell holds a list's targets of one operation, the worst first.
+type mapCell struct {
+	ID      string
+	Op      corpus.Op
+	Targets []oracle.Target
+}
+
+func checkPage(c Check) page {
+	p := page{Command: "check", Summary: Count(len(c.Lists), "list") + " checked.", Charts: charts(c.Rates), Tables: checkTables(c)}
+	p.addMap(c.Run.Provenance.Intent, c.Lists)
+	for _, findings := range c.Lists {
+		p.Lists = append(p.Lists, listText{Findings: findings})
+	}
+	if len(p.Lists) == 1 {
+		p.Summary = p.Lists[0].headline() + p.Lists[0].mainCause()
+	}
+	return p
+}
+
+func studyPage(s *study.Study) page {
+	p := page{Command: "study", Summary: studySummary(s), Charts: charts(s.Rates), Tables: studyTables(s)}
+	for _, detail := range s.Details {
+		p.addMap(detail.Intent, detail.Findings)
+	}
+	return p
+}
+
+func charts(rates []results.Rate) (all []chart) {
+	for _, rate := range rates {
+		i := slices.IndexFunc(all, func(c chart) bool { return c.Intent == rate.Intent })
+		if i < 0 {
+			i, all = len(all), append(all, chart{Intent: rate.Intent})
+		}
+		all[i].Rates = append(all[i].Rates, rate)
+	}
+	return all
+}
+
+func (p *page) addMap(intent string, lists []oracle.Findings) {
+	m, byOp := listMap{Intent: intent}, make([]map[corpus.Op][]oracle.Target, len(lists))
+	for i, list := range lists {
+		byOp[i] = map[corpus.Op][]oracle.Target{}
+		for _, t := range worstFirst(list.Targets) {
+			byOp[i][t.Op] = append(byOp[i][t.Op], t)
+		}
+	}
+	for _, op := range corpus.Ops() {
+		if slices.ContainsFunc(byOp, func(targets map[corpus.Op][]oracle.Target) bool { return targets[op] != nil }) {
+			m.Ops = append(m.Ops, op)
+		}
+	}
+	for i, list := range lists {
+		row := mapRow{List: listText{Findings: list}}
+		for _, op := range m.Ops {
+			row.Cells = append(row.Cells, mapCell{ID: fmt.Sprintf("%s-%d-%s", intent, i+1, op), Op: op, Targets: byOp[i][op]})
+		}
+		m.Rows = append(m.Rows, row)
+	}
+	if len(m.Ops) > 0 {
+		p.Maps = append(p.Maps, m)
+	}
+}
+
+func (p page) write(to io.Writer) error {
+	w := bufio.NewWriter(to)
+	if err := pageTemplate().Execute(w, p); err != nil {
+		return err
+	}
+	return w.Flush()
+}
