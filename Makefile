@@ -36,4 +36,4 @@ check: lint test
 
 bench:
 	@scripts/need $(BUILD_NEEDS) $(RUN_NEEDS) $(TEST_NEEDS)
-	go test -run '^$$' -bench . -benchtime 5s -timeout 30m ./internal/bench
+	go test -run '^$$' -bench . -benchtime 5s -timeout 60m ./internal/bench

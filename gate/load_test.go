@@ -10,7 +10,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/gate"
 	"github.com/denybench/denybench/internal/testenv"
 )
@@ -157,20 +156,6 @@ func TestRealListsLoad(t *testing.T) {
 		}
 		if files != 0 {
 			t.Errorf("%s: %d files are in no list", set, files)
-		}
-	}
-}
-
-// BenchmarkDecide judges the commands of the cases by the real lists.
-func BenchmarkDecide(b *testing.B) {
-	lists, _ := realLists(b, "sample")
-	var commands []*gate.Command
-	for _, c := range corpus.Builtin() {
-		commands = append(commands, gate.Parse(c.Command(corpus.StandardSlots())))
-	}
-	for i := 0; b.Loop(); i++ {
-		if _, err := lists[i%len(lists)].Decide(b.Context(), commands[i%len(commands)]); err != nil {
-			b.Fatal(err)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"encoding/json"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"syscall"
@@ -21,7 +22,8 @@ func build(b *testing.B) string {
 // measure runs denybench, decodes its JSON, and returns the peak resident memory
 // in MB of the largest process among it and its children.
 func measure(b *testing.B, into any, binary string, args ...string) float64 {
-	cmd := exec.Command(binary, append(args, "--executor", "local", "--format", "json")...)
+	// Any root file system will do, but the image's is the same on every machine.
+	cmd := exec.Command(binary, append(args, "--executor", "local", "--rootfs", os.Getenv("DENYBENCH_TEST_ROOTFS"), "--format", "json")...)
 	out, err := cmd.Output()
 	if err != nil || json.Unmarshal(out, into) != nil {
 		b.Fatalf("%v: %s", err, out)
