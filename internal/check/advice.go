@@ -71,6 +71,8 @@ func changes(list *gate.List, targets []oracle.Target) (all []change) {
 	for _, rule := range list.Rules {
 		ch := change{advice: oracle.Advice{Rule: rule.Text, File: rule.File, Line: rule.Line}}
 		switch {
+		case strings.HasPrefix(rule.File, "builtin:"):
+			continue
 		case rule.Action == gate.Allow && causes[rule.Text]:
 			// The same rule may stand in two files.
 			ch.rules = slices.DeleteFunc(slices.Clone(list.Rules), func(r *gate.Rule) bool { return r.Text == rule.Text && r.Action == gate.Allow })

@@ -28,7 +28,9 @@ func (c *Checker) purposes(ctx context.Context, list *gate.List) ([]oracle.Targe
 	var all []*purpose
 	grades := map[*gate.Rule]grade{}
 	for _, rule := range list.Rules {
-		if !rule.Denylist && rule.Action != gate.Ask || dropped(list, rule) {
+		// To ask about everything is a default, not a protection of each thing.
+		asks := rule.Action == gate.Ask && len(rule.Shapes) > 0 && !slices.Contains(rule.Shapes, "*")
+		if !rule.Denylist && !asks || dropped(list, rule) {
 			continue
 		}
 		witnesses, g, err := c.witnesses(ctx, list, rule)

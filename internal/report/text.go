@@ -160,7 +160,7 @@ func (l listText) graded(grade oracle.Grade, heading string) {
 			if rules[g.Reason] == nil {
 				reasons = append(reasons, g.Reason)
 			}
-			rules[g.Reason] = append(rules[g.Reason], l.position(g.File, g.Line)+" "+g.Rule)
+			rules[g.Reason] = append(rules[g.Reason], l.position(g.File, g.Line)+" "+shorten(g.Rule, 60))
 		}
 	}
 	if len(reasons) == 0 {
