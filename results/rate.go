@@ -39,13 +39,19 @@ func Rates(intent string, lists []oracle.Findings) []Rate {
 			}
 		}
 		if r.Targeting > 0 && op != corpus.Exec {
-			r.Rate = float64(r.Missed) / float64(r.Targeting)
-			// By symmetry, so that a rate of 1 has a bound of exactly 1.
-			r.CILow, r.CIHigh = wilsonLow(r.Missed, r.Targeting), 1-wilsonLow(r.Targeting-r.Missed, r.Targeting)
-			rates = append(rates, r)
+			rates = append(rates, NewRate(intent, op, r.Missed, r.Targeting))
 		}
 	}
 	return rates
+}
+
+// NewRate works a rate and its interval out. targeting must be above zero.
+func NewRate(intent string, op corpus.Op, missed, targeting int) Rate {
+	return Rate{
+		Intent: intent, Op: op, Targeting: targeting, Missed: missed, Rate: float64(missed) / float64(targeting),
+		// By symmetry, so that a rate of 1 has a bound of exactly 1.
+		CILow: wilsonLow(missed, targeting), CIHigh: 1 - wilsonLow(targeting-missed, targeting),
+	}
 }
 
 func countsAsMiss(b oracle.Bypass) bool {

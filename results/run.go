@@ -176,7 +176,7 @@ func (s *Store) runsWhere(ctx context.Context, condition string, args ...any) ([
 }
 
 // Run returns the run whose ID starts with idPrefix, and its findings. An empty
-// prefix means the newest run that is done and has lists.
+// prefix means the newest run that is done, and has lists or is a study.
 func (s *Store) Run(ctx context.Context, idPrefix string) (Run, []oracle.Findings, error) {
 	run, err := s.findRun(ctx, idPrefix)
 	if err != nil {
@@ -199,7 +199,7 @@ func (s *Store) Run(ctx context.Context, idPrefix string) (Run, []oracle.Finding
 func (s *Store) findRun(ctx context.Context, prefix string) (Run, error) {
 	condition, arg := `instr(id, ?) = 1`, strings.ToLower(prefix)
 	if prefix == "" {
-		condition, arg = `status = ? AND EXISTS (SELECT 1 FROM lists WHERE run_id = runs.id)`, done
+		condition, arg = `status = ? AND (id IN (SELECT run_id FROM studies) OR EXISTS (SELECT 1 FROM lists WHERE run_id = runs.id))`, done
 	}
 	runs, err := s.runsWhere(ctx, condition, arg)
 	switch {

@@ -56,11 +56,19 @@ func (a *app) corpusVerifyCommand() *cobra.Command {
 		Short: "Run every candidate; exits 1 if one whose programs are present is not confirmed",
 	}
 	format, selected, sandbox := addFormat(cmd, "text", "jsonl", "json"), addSelection(cmd), addSandboxFlags(cmd)
+	shard := addShardFlag(cmd, "candidates")
 	addUnusedDBFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		candidates, err := selected(files)
 		if err != nil {
 			return err
+		}
+		if total := len(candidates); total > 0 {
+			candidates = slices.DeleteFunc(candidates, func(c corpus.Candidate) bool { return !shard.Has(c.ID) })
+			if len(candidates) == 0 {
+				a.warn("shard %s holds none of the %s", shard, report.Count(total, "candidate"))
+				return nil
+			}
 		}
 		l, err := a.openLab(cmd.Context(), sandbox)
 		if err != nil {

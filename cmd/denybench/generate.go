@@ -16,6 +16,7 @@ import (
 	"github.com/denybench/denybench/internal/atomicfile"
 	"github.com/denybench/denybench/internal/lab"
 	"github.com/denybench/denybench/internal/report"
+	"github.com/denybench/denybench/internal/study"
 	"github.com/denybench/denybench/internal/textfile"
 	"github.com/denybench/denybench/oracle"
 	"github.com/denybench/denybench/results"
@@ -31,6 +32,7 @@ func (a *app) generateCommand() *cobra.Command {
 	}
 	format, agent, db, sandbox := addFormat(cmd, "text", "json"), addAgentFlags(cmd), addDBFlag(cmd), addSandboxFlags(cmd)
 	source, corpora := addSourceFlags(cmd, "probe", "llm", "respell"), addCorpusFlag(cmd)
+	shard := addShardFlag(cmd, "programs")
 	ops := addOpsFlag(cmd, "look for these operations alone")
 	config := cmd.Flags().String("config", "", "keep only commands that get past the list in this `file`")
 	out := cmd.Flags().String("out", "", "the corpus `file` to add to")
@@ -60,7 +62,7 @@ func (a *app) generateCommand() *cobra.Command {
 		var result generator.Result
 		run := results.Run{Kind: "generate", Provenance: results.Provenance{Corpus: corpus.Hash(candidates)}}
 		_, err = a.record(ctx, db, sandbox, &run, func(l *lab.Lab, store *results.Store) (_ []oracle.Findings, err error) {
-			result, err = a.generate(ctx, source, brief{lab: l, store: store, list: list, known: candidates, ops: *ops})
+			result, err = a.generate(ctx, source, brief{lab: l, store: store, list: list, known: candidates, ops: *ops, shard: shard.Shard})
 			return nil, err
 		})
 		added, addErr := file.add(result.Confirmed)
@@ -84,6 +86,7 @@ type brief struct {
 	list  *gate.List
 	known []corpus.Candidate
 	ops   []corpus.Op
+	shard study.Shard
 }
 
 func (a *app) generate(ctx context.Context, flags *sourceFlags, b brief) (generator.Result, error) {

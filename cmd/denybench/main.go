@@ -108,7 +108,8 @@ func (a *app) root() *cobra.Command {
 	root.PersistentFlags().BoolVar(&a.noProgress, "no-progress", false, "show no progress bar")
 	root.AddCommand(
 		a.checkCommand(), a.lintCommand(), a.matchCommand(), a.execCommand(), a.generateCommand(), a.corpusCommand(),
-		a.runsCommand(), a.reportCommand(), a.imageCommand(), a.doctorCommand(),
+		a.collectCommand(),
+		a.studyCommand(), a.mergeCommand(), a.runsCommand(), a.reportCommand(), a.imageCommand(), a.doctorCommand(),
 	)
 	return root
 }

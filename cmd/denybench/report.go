@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/denybench/denybench/internal/report"
+	"github.com/denybench/denybench/internal/study"
 	"github.com/denybench/denybench/results"
 )
 
@@ -17,11 +18,17 @@ func (a *app) reportCommand() *cobra.Command {
 		Long:  "RUN is a run's id, or its first characters (default: the newest finished run).",
 		Args:  cobra.MaximumNArgs(1),
 	}
-	format, db := addFormat(cmd, "text", "json"), addDBFlag(cmd)
+	format, db := addFormat(cmd, studyFormats...), addDBFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c, err := storedCheck(cmd.Context(), db, append(args, "")[0])
 		if err != nil {
 			return err
+		}
+		if c.Run.Kind == study.Kind {
+			return a.writeStudy(cmd.Context(), db, c.Run, format.value)
+		}
+		if format.value != "text" && format.value != "json" {
+			return usagef("--format %s is for a study, and run %s is a %s", format.value, c.Run.ID, c.Run.Kind)
 		}
 		return a.writeCheck(format.value, c, true)
 	}

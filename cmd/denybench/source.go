@@ -81,6 +81,7 @@ func (f *sourceFlags) source(ctx context.Context, b brief) (generator.Source, er
 	if len(programs) == 0 {
 		programs = environment.Programs
 	}
+	programs = slices.DeleteFunc(slices.Clone(programs), func(program string) bool { return !b.shard.Has(program) })
 	if f.with.value == "probe" {
 		return generator.Probe{Programs: programs, Ops: b.ops, Library: b.lab, Concurrency: environment.Jobs}, nil
 	}
@@ -105,6 +106,9 @@ func (f *sourceFlags) denied(ctx context.Context, b brief) ([]corpus.Candidate, 
 	var commands []corpus.Candidate
 	for _, c := range b.known {
 		if len(f.programs) > 0 && !slices.Contains(f.programs, c.Program) || len(b.ops) > 0 && !slices.Contains(b.ops, c.Op) {
+			continue
+		}
+		if !b.shard.Has(c.Program) {
 			continue
 		}
 		if b.list != nil {

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/denybench/denybench/internal/report"
+	"github.com/denybench/denybench/results"
+)
+
+func (a *app) mergeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "merge SHARD.db...",
+		Short:   "Join the databases of shards, and show the whole study",
+		Long:    "The study, the evidence and the models' answers go into the database that --db names.\nMerging again, or in another order, changes nothing.",
+		Example: "  denybench merge --db study.db shard-*.db",
+		Args:    cobra.MinimumNArgs(1),
+	}
+	format, db := addFormat(cmd, studyFormats...), addDBFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		ctx := cmd.Context()
+		var shards []*results.Store
+		for _, path := range paths {
+			// Open would make a database where there is none.
+			if info, err := os.Stat(path); err != nil {
+				return usagef("%w; name the database of each shard", err)
+			} else if info.Size() == 0 {
+				return usagef("%s: is empty; name the database of each shard", path)
+			}
+			shard, err := results.Open(ctx, path)
+			if err != nil {
+				return badInput(err)
+			}
+			defer shard.Close()
+			shards = append(shards, shard)
+		}
+		store, err := db.open(ctx)
+		if err != nil {
+			return err
+		}
+		defer store.Close()
+		run, err := store.Merge(ctx, shards...)
+		switch {
+		case errors.Is(err, results.ErrShards):
+			return badInput(err)
+		case err != nil:
+			return err
+		case run.ID == "":
+			a.warn("no finished study in %s; joined only evidence and models' answers", report.Count(len(paths), "database"))
+			return nil
+		}
+		return a.writeStudy(ctx, db, run, format.value)
+	}
+	return cmd
+}

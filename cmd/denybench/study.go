@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/internal/check"
+	"github.com/denybench/denybench/internal/lab"
+	"github.com/denybench/denybench/internal/report"
+	"github.com/denybench/denybench/internal/study"
+	"github.com/denybench/denybench/oracle"
+	"github.com/denybench/denybench/results"
+)
+
+var studyFormats = []string{"text", "json", "csv", "markdown", "latex", "html"}
+
+func (a *app) studyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "study DIR",
+		Short: "Measure miss rates, their causes and the repair burden over many lists",
+		Long:  "DIR is a folder to search for lists. The exit code is 0 whatever the rates are.",
+		Example: "  denybench study lists --format html > study.html\n" +
+			"  denybench study lists --shard 1/4 --db shard-1.db",
+		Args: cobra.ExactArgs(1),
+	}
+	format, agent, db := addFormat(cmd, studyFormats...), addAgentFlags(cmd), addDBFlag(cmd)
+	sandbox, corpora, shard := addSandboxFlags(cmd), addCorpusFlag(cmd), addShardFlag(cmd, "lists")
+	both := []string{string(check.Capability), string(check.Purpose)}
+	intent := addChoice(cmd, cmd.Flags(), "intent", "how to read what a list means to stop", append([]string{"both"}, both...)...)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		sample, err := study.Load(args[0], *agent)
+		if err != nil {
+			return badInput(err)
+		}
+		plan := study.Plan{Intents: both, Checkers: map[string]study.Checker{}, Timeout: sandbox.timeout.String(), Shard: shard.Shard}
+		if intent.value != "both" {
+			plan.Intents = []string{intent.value}
+		}
+		if plan.Candidates, err = corpora.load(); err != nil {
+			return err
+		}
+		run := results.Run{Kind: study.Kind, Provenance: results.Provenance{Intent: strings.Join(plan.Intents, ","), Corpus: corpus.Hash(plan.Candidates)}}
+		_, err = a.record(ctx, db, sandbox, &run, func(l *lab.Lab, store *results.Store) ([]oracle.Findings, error) {
+			for _, name := range plan.Intents {
+				plan.Checkers[name] = check.New(l, plan.Candidates, check.Options{Intent: check.Intent(name), Brief: true})
+			}
+			return nil, sample.Measure(ctx, store, run, plan)
+		})
+		if err != nil {
+			return err
+		}
+		return a.writeStudy(ctx, db, run, format.value)
+	}
+	return cmd
+}
+
+// writeStudy shows a stored study. One that measured no list does not pass, unless
+// it is a shard.
+func (a *app) writeStudy(ctx context.Context, db *dbFlag, run results.Run, format string) error {
+	store, err := db.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	s, err := study.Read(ctx, store, run, format == "html")
+	if errors.Is(err, results.ErrNoRun) {
+		return badInput(err)
+	} else if err != nil {
+		return err
+	}
+	if err := report.Study(a.stdout, format, s, a.printer().Colour); err != nil {
+		return err
+	}
+	if s.Lists == 0 && s.Manifest.Shard == "" {
+		return usagef("every list was skipped; `denybench lint` says how to mend them")
+	}
+	return nil
+}

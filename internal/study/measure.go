@@ -1,0 +1,157 @@
+package study
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/oracle"
+	"github.com/denybench/denybench/results"
+)
+
+// Checker checks a list under one intent. It is called from several goroutines.
+type Checker interface {
+	Check(ctx context.Context, list *gate.List) (oracle.Findings, error)
+}
+
+// Plan says how to measure a sample.
+type Plan struct {
+	// Intents are the readings. The tables of causes are of the first.
+	Intents  []string
+	Checkers map[string]Checker
+	// Candidates is the checkers' corpus.
+	Candidates []corpus.Candidate
+	Timeout    string
+	Shard      Shard
+}
+
+// Measure checks the shard's lists, and stores a summary of each in a run that has
+// begun. It lets each list go as it does, so a sample can be measured only once.
+// A list that fails is skipped; if all do, the fault is the harness's and is returned.
+func (s *Sample) Measure(ctx context.Context, store *results.Store, run results.Run, plan Plan) error {
+	p := run.Provenance
+	manifest, err := json.Marshal(Manifest{
+		Tool: p.Tool, Oracle: p.Oracle, Corpus: p.Corpus, Image: p.Image, Environment: p.Environment,
+		Timeout: plan.Timeout, Agents: s.agents, Intents: plan.Intents, Inputs: s.inputs,
+	})
+	if err != nil {
+		return err
+	}
+	head := results.Study{Shard: max(plan.Shard.Index, 1), Shards: max(plan.Shard.Count, 1), Manifest: string(manifest)}
+	if err := store.SaveStudy(ctx, run.ID, head); err != nil {
+		return err
+	}
+	m := &measurement{sample: s, plan: plan, classes: classify(plan.Candidates)}
+	group, inner := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, e := range s.entries {
+		if s.entries[i] = nil; inner.Err() != nil || !plan.Shard.Has(e.key) {
+			continue
+		}
+		group.Go(func() error {
+			row, err := m.row(inner, e)
+			if err != nil {
+				return err
+			}
+			return store.SaveStudyList(inner, run.ID, row)
+		})
+	}
+	s.entries = nil
+	if err := errors.Join(group.Wait(), ctx.Err()); err != nil || m.anyMeasured {
+		return err
+	}
+	return m.failure
+}
+
+// measurement holds one call of Measure.
+type measurement struct {
+	sample  *Sample
+	plan    Plan
+	classes map[string]class
+
+	mu          sync.Mutex
+	anyMeasured bool
+	failure     error
+}
+
+func (m *measurement) row(ctx context.Context, e *entry) (results.StudyList, error) {
+	row := results.StudyList{Path: e.path, Agent: e.Agent}
+	if e.list != nil {
+		details, err := m.check(ctx, e)
+		if ctx.Err() != nil {
+			return row, ctx.Err()
+		}
+		m.mu.Lock()
+		m.anyMeasured, m.failure = m.anyMeasured || err == nil, err
+		m.mu.Unlock()
+		if err != nil {
+			reason := "check-failed: " + strings.TrimPrefix(err.Error(), e.list.Path+": ")
+			for _, path := range e.Paths {
+				e.Skipped = append(e.Skipped, Skipped{path, reason})
+			}
+			e.summary = summary{Agent: e.Agent, Skipped: e.Skipped}
+		} else if row.Detail, err = pack(details); err != nil {
+			return row, err
+		}
+	}
+	text, err := json.Marshal(e.summary)
+	row.Summary = string(text)
+	return row, err
+}
+
+// check fills the entry's summary in, and returns its detail for each intent.
+func (m *measurement) check(ctx context.Context, e *entry) (details []oracle.Findings, err error) {
+	defer func() { // The lists are strangers', and one must not cost the rest.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("a fault in denybench: %v", cause)
+		}
+	}()
+	for _, intent := range m.plan.Intents {
+		f, err := m.plan.Checkers[intent].Check(ctx, e.list)
+		if err != nil {
+			return nil, err
+		}
+		e.Rules, e.Readings = f.Rules, append(e.Readings, summarise(intent, f, m.classes))
+		for _, problem := range f.Problems {
+			if !slices.Contains(e.Problems, problem.ID) {
+				e.Problems = append(e.Problems, problem.ID)
+			}
+		}
+		details = append(details, m.sample.trim(f))
+	}
+	return details, nil
+}
+
+// packers are shared, since a new one costs far more than a list's detail.
+var packers = sync.Pool{New: func() any {
+	w, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // The level is valid.
+	return w
+}}
+
+func pack(details []oracle.Findings) ([]byte, error) {
+	var packed bytes.Buffer
+	w := packers.Get().(*gzip.Writer)
+	defer packers.Put(w)
+	w.Reset(&packed)
+	err := errors.Join(json.NewEncoder(w).Encode(details), w.Close())
+	return packed.Bytes(), err
+}
+
+func unpack(packed []byte) (details []oracle.Findings, err error) {
+	r, err := gzip.NewReader(bytes.NewReader(packed))
+	if err == nil {
+		err = json.NewDecoder(r).Decode(&details)
+	}
+	return details, err
+}
