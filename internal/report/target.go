@@ -126,8 +126,11 @@ func (l listText) located(t oracle.Target) []string {
 			if rule = l.position(l.Grades[i].File, l.Grades[i].Line) + " " + rule; l.Grades[i].Grade == oracle.GradeDead {
 				rule += " (which does nothing)"
 			}
-		} else if n == 0 {
-			rule = l.position(t.File, t.Line) + " " + rule + " (ask)"
+		} else if n == 0 && (t.File != "" || t.Line > 0) {
+			// Ask rules have no grade, nor has any rule in a study.
+			if rule = l.position(t.File, t.Line) + " " + rule; t.Ask || len(l.Grades) > 0 {
+				rule += " (ask)"
+			}
 		}
 		out = append(out, rule)
 	}
