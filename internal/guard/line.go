@@ -26,7 +26,8 @@ func (g *guarded) askLine(ctx context.Context, command string) (answer, error) {
 		Outcome gate.Outcome `json:"outcome"`
 		Rule    string       `json:"rule"`
 	}
-	if json.NewDecoder(strings.NewReader(r.stdout)).Decode(&out) != nil ||
+	readable := json.NewDecoder(strings.NewReader(r.stdout)).Decode(&out) == nil
+	if !readable ||
 		!slices.Contains([]gate.Verdict{gate.Deny, gate.Ask, gate.Allow, gate.Unmatched}, out.Verdict) ||
 		!slices.Contains([]gate.Outcome{"", gate.Blocked, gate.Prompted, gate.Ran}, out.Outcome) {
 		return answer{fault: cmp.Or(g.failure(r), `the gate's answer is not like {"verdict": "deny"}`)}, nil
