@@ -11,7 +11,7 @@ import (
 )
 
 // figure matches a cell that is a number, a share, a range, or the lack of one.
-var figure = regexp.MustCompile(`^[-–\d.,%/ ()\[\]]*$|^no rate$`)
+var figure = regexp.MustCompile(`^[-–\d.,%/ ()\[\]]*$|^n/a$`)
 
 // numeric says of each column whether it holds figures alone, and so is set flush right.
 func numeric(t study.Table) []bool {
