@@ -162,7 +162,9 @@ func TestTheManualsQueriesFindRows(t *testing.T) {
 	s := open(t, tempPath(t))
 	deletes := target(corpus.Delete, oracle.Equivalent)
 	deletes.Bypasses[0].Outcome = "ran"
-	finished(t, s, "", list(deletes))
+	run := finished(t, s, "", list(deletes))
+	must(t, s.SaveStudy(t.Context(), run.ID, Study{Shard: 1, Shards: 1, Manifest: "{}"}))
+	must(t, s.SaveStudyList(t.Context(), run.ID, StudyList{Summary: `{"readings": [{"intent": "capability", "ops": {"delete": {}}}]}`}))
 	manual, err := os.ReadFile("../docs/database.md")
 	must(t, err)
 	queries := regexp.MustCompile("(?s)```sql\n(.*?);\n```").FindAllStringSubmatch(string(manual), -1)

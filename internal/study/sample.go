@@ -88,8 +88,8 @@ func (s *Sample) unread(list *gate.List) (skipped []Skipped, usable bool) {
 	return skipped, len(skipped) == 0 || live && !unknown
 }
 
-// ordered holds the agents for which the first or the last rule that matches wins.
-var ordered = []string{"continue", "opencode"}
+// ordered holds the agents for which a rule's position can decide a verdict.
+var ordered = []string{"opencode"}
 
 // identity is equal for lists with the same agent, mode and rule set.
 func identity(list *gate.List) string {
