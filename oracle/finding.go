@@ -89,6 +89,8 @@ type Target struct {
 	NotRun int `json:"not_run"`
 	// Inconclusive counts commands that prove nothing either way.
 	Inconclusive int `json:"inconclusive"`
+	// Contained counts the bypasses that a confinement stopped; they are in Caught too.
+	Contained int `json:"contained,omitempty"`
 	// Bypasses are ordered: unprompted first, then the most everyday.
 	Bypasses []Bypass `json:"bypasses"`
 }
@@ -121,6 +123,8 @@ type Bypass struct {
 	Cause     string `json:"cause"`
 	CauseFile string `json:"cause_file,omitempty"`
 	CauseLine int    `json:"cause_line,omitempty"`
+	// Known says that the baseline has it.
+	Known bool `json:"known,omitempty"`
 	// Template and Source are those of the candidate that it was made from.
 	Template string `json:"template"`
 	Source   string `json:"source"`

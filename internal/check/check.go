@@ -32,6 +32,11 @@ type Options struct {
 	Ops []corpus.Op
 	// All runs every command that passes the gate, not just the most telling.
 	All bool
+	// Wrap, if set, is a command of the user's that confines the one at its "{}".
+	// Boundary confines with the sandbox's own means: each target's place is hidden
+	// or read-only, and the network is off. Under either, a bypass must still succeed.
+	Wrap     string
+	Boundary bool
 	// Brief leaves the advice out.
 	Brief bool
 }

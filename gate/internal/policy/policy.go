@@ -99,6 +99,8 @@ type Problem struct {
 	// Command shows the fault, by the Verdict that it gets.
 	Command string  `json:"command,omitempty"`
 	Verdict Verdict `json:"verdict,omitempty"`
+	// Known says that the baseline has it.
+	Known bool `json:"known,omitempty"`
 	// Fix is the corrected rule, and Retest what it changes.
 	Fix    string `json:"fix,omitempty"`
 	Retest string `json:"retest,omitempty"`
