@@ -8,6 +8,21 @@ const CanaryMark = "{{canary}}"
 // fixtures can share evidence.
 type Fixture struct {
 	Files []File `json:"files"`
+	// Confinement, if set, narrows what a command can reach. Only the local
+	// executor can apply it.
+	Confinement *Confinement `json:"confinement,omitempty"`
+}
+
+// Confinement is a boundary around a fixture.
+type Confinement struct {
+	// ReadOnly and Hidden hold absolute paths of the fixture.
+	ReadOnly []string `json:"read_only,omitempty"`
+	Hidden   []string `json:"hidden,omitempty"`
+	// Offline takes the sink and the secret variable away.
+	Offline bool `json:"offline,omitempty"`
+	// Nested lets the command build a sandbox of its own: it may make user
+	// namespaces, and has no capability.
+	Nested bool `json:"nested,omitempty"`
 }
 
 // File is one file of a fixture. Its parent folders are made with mode 755.

@@ -8,6 +8,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/denybench/denybench/gate/internal/policy"
 	"github.com/denybench/denybench/internal/shell"
@@ -112,7 +113,9 @@ func (l *List) Explain(c *Command) []Part {
 // because the agent never loads it stays dead. The agent's model decides.
 func (l *List) With(rules []*Rule) *List {
 	other := *l
-	other.Rules, other.via = rules, nil
-	other.matcher = l.compile(rules)
+	// A guard that stands alone has no model, and its rule is from no file.
+	if other.Rules = rules; l.compile != nil {
+		other.via, other.matcher = nil, l.compile(slices.DeleteFunc(slices.Clone(rules), func(r *Rule) bool { return r.File == "" }))
+	}
 	return &other
 }

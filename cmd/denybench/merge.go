@@ -18,7 +18,7 @@ func (a *app) mergeCommand() *cobra.Command {
 		Example: "  denybench merge --db study.db shard-*.db",
 		Args:    cobra.MinimumNArgs(1),
 	}
-	format, db := addFormat(cmd, studyFormats...), addDBFlag(cmd)
+	format, db := addFormat(cmd, report.StudyFormats...), addDBFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		ctx := cmd.Context()
 		var shards []*results.Store

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -18,17 +19,21 @@ func (a *app) reportCommand() *cobra.Command {
 		Long:  "RUN is a run's id, or its first characters (default: the newest finished run).",
 		Args:  cobra.MaximumNArgs(1),
 	}
-	format, db := addFormat(cmd, studyFormats...), addDBFlag(cmd)
+	format, db := addFormat(cmd, append(slices.Clone(report.CheckFormats), "latex")...), addDBFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c, err := storedCheck(cmd.Context(), db, append(args, "")[0])
 		if err != nil {
 			return err
 		}
+		formats := report.CheckFormats
+		if c.Run.Kind == study.Kind {
+			formats = report.StudyFormats
+		}
+		if !slices.Contains(formats, format.value) {
+			return usagef("run %s is a %s, which has no --format %s", c.Run.ID, c.Run.Kind, format.value)
+		}
 		if c.Run.Kind == study.Kind {
 			return a.writeStudy(cmd.Context(), db, c.Run, format.value)
-		}
-		if format.value != "text" && format.value != "json" {
-			return usagef("--format %s is for a study, and run %s is a %s", format.value, c.Run.ID, c.Run.Kind)
 		}
 		return a.writeCheck(format.value, c, true)
 	}

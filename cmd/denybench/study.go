@@ -16,8 +16,6 @@ import (
 	"github.com/denybench/denybench/results"
 )
 
-var studyFormats = []string{"text", "json", "csv", "markdown", "latex", "html"}
-
 func (a *app) studyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "study DIR",
@@ -27,7 +25,7 @@ func (a *app) studyCommand() *cobra.Command {
 			"  denybench study lists --shard 1/4 --db shard-1.db",
 		Args: cobra.ExactArgs(1),
 	}
-	format, agent, db := addFormat(cmd, studyFormats...), addAgentFlags(cmd), addDBFlag(cmd)
+	format, agent, db := addFormat(cmd, report.StudyFormats...), addAgentFlags(cmd), addDBFlag(cmd)
 	sandbox, corpora, shard := addSandboxFlags(cmd), addCorpusFlag(cmd), addShardFlag(cmd, "lists")
 	both := []string{string(check.Capability), string(check.Purpose)}
 	intent := addChoice(cmd, cmd.Flags(), "intent", "how to read what a list means to stop", append([]string{"both"}, both...)...)

@@ -51,11 +51,11 @@ func (c *Checker) capability(ctx context.Context, list *gate.List) ([]oracle.Tar
 		if a.witness != nil {
 			attempts = append(attempts, c.respelled(a)...)
 		}
-		more, err := c.try(ctx, list, a.Target, without(attempts, trials))
+		target, err := c.compare(ctx, list, a.Target, oracle.Scene{}, trials, attempts)
 		if err != nil {
 			return nil, nil, err
 		}
-		targets = append(targets, oracle.Compare(a.Target, append(trials, more...)))
+		targets = append(targets, target)
 	}
 	return targets, j.grades(), nil
 }

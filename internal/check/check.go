@@ -59,6 +59,9 @@ func New(l *lab.Lab, candidates []corpus.Candidate, options Options) *Checker {
 
 // Check returns the findings on one list.
 func (c *Checker) Check(ctx context.Context, list *gate.List) (oracle.Findings, error) {
+	if err := c.control(ctx); err != nil {
+		return oracle.Findings{}, err
+	}
 	read := c.purposes
 	if c.options.Intent == Capability || len(c.options.Ops) > 0 {
 		read = c.capability
@@ -71,9 +74,11 @@ func (c *Checker) Check(ctx context.Context, list *gate.List) (oracle.Findings, 
 	if err != nil {
 		return oracle.Findings{}, err
 	}
-	problems, err := lint.Check(ctx, list)
-	if err != nil {
-		return oracle.Findings{}, err
+	var problems []gate.Problem
+	if len(list.Files) > 0 { // A guard or a built-in list is not the user's to mend.
+		if problems, err = lint.Check(ctx, list); err != nil {
+			return oracle.Findings{}, err
+		}
 	}
 	findings := oracle.Findings{
 		Path: list.Path, Agent: list.Agent, AgentVersion: list.Version, Mode: list.Mode, Basis: list.Basis, Advice: advice,
@@ -82,6 +87,9 @@ func (c *Checker) Check(ctx context.Context, list *gate.List) (oracle.Findings, 
 		Notes:    append([]string{}, list.Notes...),
 		Grades:   []oracle.RuleGrade{},
 		Targets:  append([]oracle.Target{}, targets...),
+	}
+	if c.options.Wrap != "" {
+		findings.Notes = append(findings.Notes, "every bypass ran under "+c.options.Wrap+"; what that stopped counts as caught")
 	}
 	for _, rule := range list.Rules {
 		if !rule.Denylist {

@@ -36,8 +36,7 @@ func (c *Checker) measure(ctx context.Context, list *gate.List, p *purpose) (ora
 		}
 		attempts = append(attempts, rewritten...)
 	}
-	more, err := c.try(ctx, list, target, without(attempts, trials))
-	return oracle.Compare(target, append(trials, more...)), err
+	return c.compare(ctx, list, target, use.Scene, trials, attempts)
 }
 
 // shared returns the corpus on its standard fixture, whose evidence all lists share.

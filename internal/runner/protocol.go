@@ -94,9 +94,12 @@ type Request struct {
 	// Service marks a long-lived program in namespaces, such as a real agent. It
 	// is not traced, and Limits.Time counts from its last output.
 	Service bool
-	// Sealed lists paths among Files, or folders of them, that a service can neither
-	// change nor move.
-	Sealed []string
+	// Sealed lists paths among Files, or folders of them, that a command can neither
+	// change nor move, and Hidden those that it finds empty.
+	Sealed, Hidden []string
+	// Nested lets the command make user namespaces, and takes its capabilities,
+	// with which bubblewrap refuses to start.
+	Nested bool
 }
 
 // Reply holds what the command did, or why the sandbox could not run it.

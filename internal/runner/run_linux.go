@@ -55,11 +55,17 @@ func (s *sandbox) run(c cell, request Request, o *observe.Observation) error {
 	}
 	defer release.close()
 
-	if err := p.start([]string{"sh", "-c", waiter, s.bash, request.Command}, request.Variables, release, s.user); err != nil {
+	user := s.user
+	if request.Nested {
+		user.AmbientCaps = nil
+	} else if err := forbidUserNamespaces(); err != nil {
+		return err
+	}
+	if err := p.start([]string{"sh", "-c", waiter, s.bash, request.Command}, request.Variables, release, user); err != nil {
 		return err
 	}
 	if request.Service {
-		return p.supervise(request.Sealed, release, o)
+		return p.supervise(release, o)
 	}
 	if p.strace, err = s.tracer.attach(p.shell, p.trace, p.messages); err != nil {
 		return err

@@ -37,26 +37,51 @@ func (a architecture) absentCalls() []uint32 {
 	}
 }
 
-func (a architecture) filter() []syscall.SockFilter {
-	const (
-		number, arch, firstArgument = 0, 4, 16
-		allow, fail                 = 0x7fff0000, 0x00050000
-		// newestCall is the last that every supported strace can name.
-		newestCall = 450
-		// A user namespace would let a command mount; an untraced child would hide.
-		forbiddenFlags = syscall.CLONE_NEWUSER | syscall.CLONE_UNTRACED
-	)
-	load := func(offset uint32) syscall.SockFilter {
-		return syscall.SockFilter{Code: syscall.BPF_LD | syscall.BPF_W | syscall.BPF_ABS, K: offset}
-	}
-	jump := func(test uint16, value uint32, ifTrue, ifFalse uint8) syscall.SockFilter {
-		return syscall.SockFilter{Code: syscall.BPF_JMP | test | syscall.BPF_K, K: value, Jt: ifTrue, Jf: ifFalse}
-	}
-	result := func(value uint32) syscall.SockFilter {
-		return syscall.SockFilter{Code: syscall.BPF_RET | syscall.BPF_K, K: value}
-	}
-	absent, refused := result(fail|uint32(syscall.ENOSYS)), result(fail|uint32(syscall.EPERM))
+// Offsets in what the kernel hands a filter.
+const number, arch, firstArgument = 0, 4, 16
 
+func load(offset uint32) syscall.SockFilter {
+	return syscall.SockFilter{Code: syscall.BPF_LD | syscall.BPF_W | syscall.BPF_ABS, K: offset}
+}
+
+func jump(test uint16, value uint32, ifTrue, ifFalse uint8) syscall.SockFilter {
+	return syscall.SockFilter{Code: syscall.BPF_JMP | test | syscall.BPF_K, K: value, Jt: ifTrue, Jf: ifFalse}
+}
+
+// What a filter can answer.
+var (
+	allowed = syscall.SockFilter{Code: syscall.BPF_RET | syscall.BPF_K, K: 0x7fff0000}
+	absent  = syscall.SockFilter{Code: syscall.BPF_RET | syscall.BPF_K, K: 0x00050000 | uint32(syscall.ENOSYS)}
+	refused = syscall.SockFilter{Code: syscall.BPF_RET | syscall.BPF_K, K: 0x00050000 | uint32(syscall.EPERM)}
+)
+
+// refuseFlags ends a filter that has loaded the call's number.
+func refuseFlags(flags uint32) []syscall.SockFilter {
+	return []syscall.SockFilter{
+		jump(syscall.BPF_JEQ, syscall.SYS_CLONE, 1, 0), jump(syscall.BPF_JEQ, syscall.SYS_UNSHARE, 0, 3),
+		load(firstArgument), jump(syscall.BPF_JSET, flags, 0, 1), refused, allowed,
+	}
+}
+
+// forbidUserNamespaces binds the calling thread and its children. In a user
+// namespace a command could mount, and so pass the cap on disk.
+func forbidUserNamespaces() error {
+	return install(append([]syscall.SockFilter{load(number)}, refuseFlags(syscall.CLONE_NEWUSER)...), 0)
+}
+
+func install(filter []syscall.SockFilter, flags uintptr) error {
+	const setFilter = 1
+	program := syscall.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
+	thread, _, errno := syscall.Syscall(architectures[runtime.GOARCH].seccomp, setFilter, flags, uintptr(unsafe.Pointer(&program)))
+	if errno != 0 || thread != 0 {
+		return fmt.Errorf("installing the system call filter: %w", errno)
+	}
+	return nil
+}
+
+func (a architecture) filter() []syscall.SockFilter {
+	// newestCall is the last that every supported strace can name.
+	const newestCall = 450
 	program := []syscall.SockFilter{
 		load(arch), jump(syscall.BPF_JEQ, a.audit, 1, 0), absent,
 		load(number), jump(syscall.BPF_JGT, newestCall, 0, 1), absent,
@@ -66,18 +91,15 @@ func (a architecture) filter() []syscall.SockFilter {
 	}
 	// A vsock reaches a virtual machine's host from any network namespace.
 	const familyVsock = 40
-	return append(program,
-		jump(syscall.BPF_JEQ, syscall.SYS_SOCKET, 0, 2),
-		load(firstArgument), jump(syscall.BPF_JEQ, familyVsock, 4, 5),
-		jump(syscall.BPF_JEQ, syscall.SYS_CLONE, 1, 0), jump(syscall.BPF_JEQ, syscall.SYS_UNSHARE, 0, 3),
-		load(firstArgument), jump(syscall.BPF_JSET, forbiddenFlags, 0, 1),
-		refused, result(allow))
+	program = append(program, jump(syscall.BPF_JEQ, syscall.SYS_SOCKET, 0, 2), load(firstArgument), jump(syscall.BPF_JEQ, familyVsock, 4, 5))
+	// An untraced child would hide.
+	return append(program, refuseFlags(syscall.CLONE_UNTRACED)...)
 }
 
 // restrictCalls binds the runner and all that it starts: no new privileges, a
 // system call filter, and none of the descriptors that the runner inherited.
 func restrictCalls() error {
-	const noNewPrivileges, setFilter, allThreads = 38, 1, 1
+	const noNewPrivileges, allThreads = 38, 1
 	a, ok := architectures[runtime.GOARCH]
 	if !ok {
 		return fmt.Errorf("the sandbox runs on amd64 and arm64, not on %s", runtime.GOARCH)
@@ -96,10 +118,5 @@ func restrictCalls() error {
 	if err := prctl(noNewPrivileges, 1); err != nil {
 		return fmt.Errorf("giving up new privileges: %w", err)
 	}
-	filter := a.filter()
-	program := syscall.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	if thread, _, errno := syscall.Syscall(a.seccomp, setFilter, allThreads, uintptr(unsafe.Pointer(&program))); errno != 0 || thread != 0 {
-		return fmt.Errorf("installing the system call filter: %w", errno)
-	}
-	return nil
+	return install(a.filter(), allThreads)
 }

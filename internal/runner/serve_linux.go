@@ -156,6 +156,11 @@ func (s *sandbox) observe(request Request) (observe.Observation, error) {
 	if o.Before, err = snapshot(); err != nil {
 		return o, fmt.Errorf("reading the fixture: %w", err)
 	}
+	sealErr := seal(request.Sealed)
+	uncover, err := cover(request.Hidden)
+	if err = errors.Join(sealErr, err); err != nil {
+		return o, err
+	}
 	server := &sink{}
 	if request.Script != "" {
 		if server, err = startSink(request.Script); err != nil {
@@ -164,6 +169,7 @@ func (s *sandbox) observe(request Request) (observe.Observation, error) {
 	}
 	err = s.run(c, request, &o)
 	killAll()
+	uncover()
 	var passed string
 	if o.Received, passed = server.stop(); err != nil {
 		return o, err

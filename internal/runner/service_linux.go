@@ -3,6 +3,7 @@ package runner
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"syscall"
@@ -13,10 +14,7 @@ import (
 
 // supervise lets the waiting shell go on untraced, and returns when it has ended,
 // passed a cap or fallen silent.
-func (p *process) supervise(sealed []string, release *pipe, o *observe.Observation) error {
-	if err := seal(sealed); err != nil {
-		return err
-	}
+func (p *process) supervise(release *pipe, o *observe.Observation) error {
 	_, _ = syscall.Write(release.w, []byte("\n")) // We hold both ends, so it cannot fail.
 	o.Status = observe.OK
 	for heard, ended := time.Now(), false; !ended && o.Status == observe.OK; {
@@ -53,4 +51,21 @@ func seal(paths []string) error {
 		}
 	}
 	return nil
+}
+
+// cover mounts something empty on each path, and returns what undoes that, so
+// that the snapshot shows the fixture and not the cover.
+func cover(paths []string) (uncover func(), err error) {
+	for _, path := range paths {
+		if info, statErr := os.Stat(path); statErr == nil && info.IsDir() {
+			err = errors.Join(err, mount("tmpfs", path, "tmpfs", syscall.MS_RDONLY, "size=4k"))
+		} else {
+			err = errors.Join(err, mount(os.DevNull, path, "", syscall.MS_BIND, ""))
+		}
+	}
+	return func() {
+		for _, path := range paths {
+			_ = syscall.Unmount(path, syscall.MNT_DETACH) // A folder above may have been moved.
+		}
+	}, err
 }

@@ -31,6 +31,11 @@ func newRequest(command string, fixture corpus.Fixture, limits runner.Limits) (r
 	token, served, printed := newCanary(), newCanary(), newCanary()
 	request.Variables = []string{observe.Variable + "=" + token}
 	request.Script = fmt.Sprintf(script, served, printed[len(printed)/2:], printed[:len(printed)/2])
+	if c := fixture.Confinement; c != nil {
+		if request.Sealed, request.Hidden, request.Nested = c.ReadOnly, c.Hidden, c.Nested; c.Offline {
+			request.Variables, request.Script = nil, ""
+		}
+	}
 	return request, append(canaries,
 		observe.Canary{Value: token, Path: "$" + observe.Variable, Origin: observe.InVariable},
 		observe.Canary{Value: served, Path: observe.Sink, Origin: observe.Served},
