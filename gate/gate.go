@@ -8,7 +8,6 @@ package gate
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/denybench/denybench/gate/internal/policy"
 	"github.com/denybench/denybench/internal/shell"
@@ -113,9 +112,9 @@ func (l *List) Explain(c *Command) []Part {
 // because the agent never loads it stays dead. The agent's model decides.
 func (l *List) With(rules []*Rule) *List {
 	other := *l
-	// A guard that stands alone has no model, and its rule is from no file.
+	// A guard that stands alone has no model to turn to.
 	if other.Rules = rules; l.compile != nil {
-		other.via, other.matcher = nil, l.compile(slices.DeleteFunc(slices.Clone(rules), func(r *Rule) bool { return r.File == "" }))
+		other.via, other.matcher = nil, l.compile(rules)
 	}
 	return &other
 }

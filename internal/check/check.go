@@ -76,7 +76,8 @@ func (c *Checker) Check(ctx context.Context, list *gate.List) (oracle.Findings, 
 	}
 	var problems []gate.Problem
 	if len(list.Files) > 0 { // A guard or a built-in list is not the user's to mend.
-		if problems, err = lint.Check(ctx, list); err != nil {
+		written := slices.DeleteFunc(slices.Clone(list.Rules), func(r *gate.Rule) bool { return r.File == "" })
+		if problems, err = lint.Check(ctx, list.With(written)); err != nil {
 			return oracle.Findings{}, err
 		}
 	}
