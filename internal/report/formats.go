@@ -12,12 +12,13 @@ import (
 
 // The formats of each report. The first is the default.
 var (
-	CheckFormats = []string{"text", "json", "csv", "markdown", "html"}
+	CheckFormats = []string{"text", "json", "csv", "markdown", "html", "sarif", "junit", "github"}
 	StudyFormats = []string{"text", "json", "csv", "markdown", "latex", "html"}
 )
 
 // Write writes a check in one of CheckFormats. Text and Markdown give a few
-// bypasses of each target unless all; the others always give every one.
+// bypasses of each target unless all; the formats for CI always give a few, and
+// the others every one.
 func (c Check) Write(p *Printer, format string, all bool) error {
 	switch format {
 	case "text":
@@ -30,6 +31,12 @@ func (c Check) Write(p *Printer, format string, all bool) error {
 		return checkMarkdown(p.W, c, all)
 	case "html":
 		return checkPage(c).write(p.W)
+	case "sarif":
+		return checkSARIF(p.W, c)
+	case "junit":
+		return checkJUnit(p.W, c)
+	case "github":
+		return checkGitHub(p.W, c)
 	}
 	return fmt.Errorf("a check has no format %q", format)
 }

@@ -4,9 +4,12 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
+	"github.com/denybench/denybench/gate"
 	"github.com/denybench/denybench/internal/study"
+	"github.com/denybench/denybench/oracle"
 )
 
 // markdownEscapes also break up what GitHub would turn into a link or a mention.
@@ -65,39 +68,87 @@ func studyMarkdown(to io.Writer, s *study.Study) error {
 	return w.Flush()
 }
 
+// A GitHub comment holds 65,536 characters. commentBytes leaves room for a bot's own
+// words, and listBytes is the least that a list is cut to, so that its headline shows.
+const commentBytes, listBytes = 60000, 1500
+
+// checkMarkdown fits a pull request comment unless all.
 func checkMarkdown(to io.Writer, c Check, all bool) error {
-	w := bufio.NewWriter(to)
-	fmt.Fprintln(w, "# denybench check")
-	for _, findings := range c.Lists {
-		l := listText{Findings: findings, all: all}
-		fmt.Fprintf(w, "\n## %s\n\n%s\n\n**%s**\n", markdownCode(l.Path), markdownText(l.about()), markdownText(l.headline()+l.mainCause()))
-		for _, t := range worstFirst(l.Targets) {
-			fmt.Fprintf(w, "\n### %s: %s\n\n%s", stateOf(t), markdownText(Title(t.Goal)), markdownText(tally(t)))
-			if len(t.Rules) > 0 {
-				fmt.Fprintf(w, " By %s.", markdownText(l.some(l.located(t))))
+	var w, tables strings.Builder
+	markdownTables(&tables, checkTables(c))
+	room := commentBytes - tables.Len()
+	fmt.Fprintln(&w, "# denybench check")
+	for i, findings := range c.Lists {
+		text := listText{Findings: findings, all: all}.markdown()
+		if !all {
+			if room-w.Len() < listBytes {
+				fmt.Fprintf(&w, "\n*%s did not fit; `--all` shows everything.*\n", Count(len(c.Lists)-i, "more list"))
+				break
 			}
-			fmt.Fprintln(w)
-			bypasses := t.Bypasses
-			if !all {
-				bypasses = examples(bypasses)
-			}
-			if len(bypasses) > 0 {
-				fmt.Fprintln(w)
-			}
-			for _, b := range bypasses {
-				fmt.Fprintf(w, "- %s (%s)\n", markdownCode(b.Command), markdownText(l.how(b)))
-				for _, call := range trace(b) {
-					fmt.Fprintf(w, "  - %s\n", markdownCode(call))
-				}
-			}
+			text = cutLines(text, max(listBytes, (room-w.Len())/(len(c.Lists)-i)))
 		}
-		for _, r := range l.remarks() {
-			fmt.Fprintf(w, "\n### %s\n\n", r.Title)
-			for _, item := range r.Items {
-				fmt.Fprintf(w, "- %s\n", markdownText(item))
-			}
+		w.WriteString(text)
+	}
+	_, err := io.WriteString(to, w.String()+tables.String())
+	return err
+}
+
+// cutLines ends at a whole line, since half a code span would be read as markup.
+func cutLines(text string, size int) string {
+	const notice = "\n*The rest did not fit; `--all` shows everything.*\n"
+	if len(text) <= size {
+		return text
+	}
+	return text[:strings.LastIndexByte(text[:size-len(notice)], '\n')+1] + notice
+}
+
+// markdown leaves out what the baseline has, and says how much that is.
+func (l listText) markdown() string {
+	var w strings.Builder
+	fmt.Fprintf(&w, "\n## %s\n\n%s\n\n**%s**\n", markdownCode(l.Path), markdownText(l.about()), markdownText(l.headline()+l.mainCause()))
+	var fresh []oracle.Target
+	known := 0
+	for _, t := range l.Targets {
+		found := len(t.Bypasses)
+		t.Bypasses = slices.DeleteFunc(slices.Clone(t.Bypasses), func(b oracle.Bypass) bool { return b.Known })
+		if known += found - len(t.Bypasses); found == 0 || len(t.Bypasses) > 0 {
+			fresh = append(fresh, t)
 		}
 	}
-	markdownTables(w, checkTables(c))
-	return w.Flush()
+	problems := len(l.Problems)
+	l.Problems = slices.DeleteFunc(slices.Clone(l.Problems), func(p gate.Problem) bool { return p.Known })
+	if problems -= len(l.Problems); known+problems > 0 {
+		fmt.Fprintf(&w, "\nIn the baseline, and left out below: %s and %s.\n", Count(known, "bypass"), Count(problems, "problem"))
+	}
+	for _, t := range worstFirst(fresh) {
+		l.markdownTarget(&w, t)
+	}
+	for _, r := range l.remarks() {
+		fmt.Fprintf(&w, "\n### %s\n\n", r.Title)
+		for _, item := range r.Items {
+			fmt.Fprintf(&w, "- %s\n", markdownText(item))
+		}
+	}
+	return w.String()
+}
+
+func (l listText) markdownTarget(w io.Writer, t oracle.Target) {
+	fmt.Fprintf(w, "\n### %s: %s\n\n%s", stateOf(t), markdownText(Title(t.Goal)), markdownText(tally(t)))
+	if len(t.Rules) > 0 {
+		fmt.Fprintf(w, " By %s.", markdownText(l.some(l.located(t))))
+	}
+	fmt.Fprintln(w)
+	bypasses, code := t.Bypasses, markdownCode
+	if !l.all {
+		bypasses, code = examples(bypasses), func(text string) string { return markdownCode(shorten(text, quoted)) }
+	}
+	if len(bypasses) > 0 {
+		fmt.Fprintln(w)
+	}
+	for _, b := range bypasses {
+		fmt.Fprintf(w, "- %s (%s)\n", code(b.Command), markdownText(l.how(b)))
+		for _, call := range trace(b) {
+			fmt.Fprintf(w, "  - %s\n", code(call))
+		}
+	}
 }
