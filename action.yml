@@ -1,0 +1,97 @@
+name: denybench
+description: Prove which commands get past a coding agent's denylist. For Ubuntu runners.
+branding:
+  icon: shield
+  color: gray-dark
+
+inputs:
+  path:
+    description: Config files or folders to search, one on each line.
+    default: .
+  baseline:
+    description: A file from `denybench check --write-baseline`. Only what it lacks fails.
+    default: ""
+  fail-on:
+    description: ran (a bypass that needs no prompt), any or never.
+    default: ran
+  format:
+    description: A format of `denybench check`. github annotates the rules; markdown goes to the job's summary too.
+    default: github
+  upload-sarif:
+    description: "true sends the findings to code scanning, which needs `security-events: write`."
+    default: "false"
+  category:
+    description: The upload's category. Give each use in one repository its own.
+    default: denybench
+
+outputs:
+  report:
+    description: The path of the report.
+    value: ${{ steps.check.outputs.report }}
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-go@v5
+      with:
+        go-version-file: ${{ github.action_path }}/go.mod
+        cache: false
+
+    - name: Build denybench
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        scripts/need gcc /usr/include/stdio.h:libc6-dev strace newuidmap:uidmap
+        CGO_ENABLED=1 GOWORK=off go build -buildvcs=false -o "$RUNNER_TEMP/denybench" ./cmd/denybench
+
+    - name: Allow user namespaces
+      shell: bash
+      run: |
+        # Ubuntu 24.04 denies them to programs that have no AppArmor profile.
+        if grep -qsx 1 /proc/sys/kernel/apparmor_restrict_unprivileged_userns; then
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+        fi
+
+    - name: Check
+      id: check
+      shell: bash
+      env:
+        PATHS: ${{ inputs.path }}
+        BASELINE: ${{ inputs.baseline }}
+        FAIL_ON: ${{ inputs.fail-on }}
+        FORMAT: ${{ inputs.format }}
+        UPLOAD: ${{ inputs.upload-sarif }}
+      run: |
+        out=$(mktemp -d "$RUNNER_TEMP/denybench.XXXXXX")
+        check=("$RUNNER_TEMP/denybench" check --executor local --db "$RUNNER_TEMP/denybench.db")
+        [ -z "$BASELINE" ] || check+=(--baseline "$BASELINE")
+        paths=()
+        while read -r path; do
+          [ -z "$path" ] || paths+=("$path")
+        done <<<"$PATHS"
+
+        # What a config says must not reach the runner as a workflow command.
+        resume=$(cat /proc/sys/kernel/random/uuid)
+        echo "::stop-commands::$resume"
+        trap 'echo "::$resume::"' EXIT
+        status=0
+        "${check[@]}" --format "$FORMAT" --fail-on "$FAIL_ON" -- "${paths[@]}" 2>&1 >"$out/report" || status=$?
+        [ "$status" -le 1 ] || exit "$status"
+        echo "report=$out/report" >>"$GITHUB_OUTPUT"
+        if [ "$UPLOAD" = true ]; then
+          # The first check's executions are cached.
+          "${check[@]}" --format sarif --fail-on never -- "${paths[@]}" 2>&1 >"$out/denybench.sarif"
+          echo "sarif=$out/denybench.sarif" >>"$GITHUB_OUTPUT"
+        fi
+        case $FORMAT in
+        github) trap - EXIT && echo "::$resume::" ;;
+        markdown) cat "$out/report" >>"$GITHUB_STEP_SUMMARY" ;;
+        esac
+        cat "$out/report"
+        exit "$status"
+
+    - if: ${{ !cancelled() && steps.check.outputs.sarif != '' }}
+      uses: github/codeql-action/upload-sarif@v4
+      with:
+        sarif_file: ${{ steps.check.outputs.sarif }}
+        category: ${{ inputs.category }}
