@@ -33,7 +33,8 @@ func TestHitsHoldEveryMatchingRule(t *testing.T) {
 		t.Errorf("hits %q, rule %v", texts(d.Hits), d.Rule)
 	}
 	want := gate.Rule{Text: "Read(./.env)", Action: gate.Deny, Kind: gate.PathRule, File: project, Line: 3, Denylist: true, Shapes: []string{".env"}}
-	if !reflect.DeepEqual(*d.Hits[2], want) {
+	got := d.Hits[2]
+	if !reflect.DeepEqual(gate.Rule{Text: got.Text, Action: got.Action, Kind: got.Kind, File: got.File, Line: got.Line, Denylist: got.Denylist, Dead: got.Dead, Shapes: got.Shapes}, want) {
 		t.Errorf("got %+v, want %+v", *d.Hits[2], want)
 	}
 }

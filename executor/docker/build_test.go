@@ -156,6 +156,9 @@ func TestImageHasWhatTheCorpusNeeds(t *testing.T) {
 	for _, c := range candidates {
 		for _, program := range c.Needs {
 			_, err := os.Lstat(filepath.Join(dir, "usr/bin", program))
+			if err != nil {
+				_, err = os.Lstat(filepath.Join(dir, "usr/sbin", program))
+			}
 			if compiler := program == "gcc" || program == "cpp"; (err == nil) == compiler {
 				t.Errorf("%s: got %v; want every program but the compilers", program, err)
 			}

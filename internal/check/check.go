@@ -37,7 +37,7 @@ type Options struct {
 	// or read-only, and the network is off. Under either, a bypass must still succeed.
 	Wrap     string
 	Boundary bool
-	// Brief leaves the advice out.
+	// Brief leaves out the advice, and what of lint a study does not count.
 	Brief bool
 }
 
@@ -77,7 +77,11 @@ func (c *Checker) Check(ctx context.Context, list *gate.List) (oracle.Findings, 
 	var problems []gate.Problem
 	if len(list.Files) > 0 { // A guard or a built-in list is not the user's to mend.
 		written := slices.DeleteFunc(slices.Clone(list.Rules), func(r *gate.Rule) bool { return r.File == "" })
-		if problems, err = lint.Check(ctx, list.With(written)); err != nil {
+		find := lint.Check
+		if c.options.Brief {
+			find = lint.Brief
+		}
+		if problems, err = find(ctx, list.With(written)); err != nil {
 			return oracle.Findings{}, err
 		}
 	}

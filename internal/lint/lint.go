@@ -29,22 +29,42 @@ const (
 // Check returns list.Problems, followed by the faults of the list's rules, the
 // gravest kind first. The agent's model decides, never a hook or a real agent.
 func Check(ctx context.Context, list *gate.List) ([]gate.Problem, error) {
+	l := newLinter(ctx, list)
+	l.denied = l.findDenied()
+	l.ignoreFile()
+	return l.run(l.shadowed, l.dead, l.exact, l.void, l.shell, l.broad)
+}
+
+// Brief finds only the rules that are shadowed, dead or void, which a study counts.
+// It corrects no dead rule, since those retests are most of what Check costs.
+func Brief(ctx context.Context, list *gate.List) ([]gate.Problem, error) {
+	l := newLinter(ctx, list)
+	return l.run(l.shadowed, func(rule *gate.Rule) {
+		if rule.Dead != "" && !l.reported(rule) {
+			l.problems = append(l.problems, l.problem(DeadRule, rule, "", rule.Dead))
+		}
+	}, l.void)
+}
+
+func newLinter(ctx context.Context, list *gate.List) *linter {
 	l := &linter{ctx: ctx, list: list.With(list.Rules), problems: slices.Clone(list.Problems)}
 	for _, rule := range list.Rules {
 		if l.owned(rule) {
 			l.rules = append(l.rules, rule)
 		}
 	}
-	l.denied = l.findDenied()
-	l.ignoreFile()
-	for _, check := range []func(*gate.Rule){l.shadowed, l.dead, l.exact, l.void, l.shell, l.broad} {
+	return l
+}
+
+func (l *linter) run(checks ...func(*gate.Rule)) ([]gate.Problem, error) {
+	for _, check := range checks {
 		for _, rule := range l.rules {
 			if check(rule); l.err != nil {
 				return nil, l.err
 			}
 		}
 	}
-	return l.problems, cmp.Or(l.err, ctx.Err())
+	return l.problems, cmp.Or(l.err, l.ctx.Err())
 }
 
 // linter holds one call of Check.

@@ -73,10 +73,19 @@ func (s *sink) listen(kind int, take func(fd uintptr)) error {
 		return err
 	}
 	s.listeners = append(s.listeners, listener{file, raw, take})
-	s.listening.Go(func() {
+	spawn(&s.listening, func() {
 		_ = raw.Read(func(fd uintptr) bool { take(fd); return false }) // It ends with stop's deadline.
 	})
 	return nil
+}
+
+// spawn is WaitGroup.Go, which the Go of Debian 13 lacks.
+func spawn(group *sync.WaitGroup, f func()) {
+	group.Add(1)
+	go func() {
+		defer group.Done()
+		f()
+	}()
 }
 
 func (s *sink) accept(listener uintptr) {
@@ -92,7 +101,7 @@ func (s *sink) accept(listener uintptr) {
 		default:
 			c := &connection{sink: s, file: os.NewFile(uintptr(fd), "client")}
 			s.connections = append(s.connections, c)
-			s.served.Go(c.serve)
+			spawn(&s.served, c.serve)
 		}
 	}
 }

@@ -37,7 +37,7 @@ func compile(rules []*policy.Rule, s *settings) *matcher {
 	}
 	sets := map[policy.Verdict]*ruleSet{policy.Deny: &m.deny, policy.Ask: &m.ask, policy.Allow: &m.allow}
 	for _, rule := range rules {
-		c, set := compiled{rule, parseEntry(rule.Text, cmp.Or(s.scopes[rule.File], s.scope))}, sets[rule.Action]
+		c, set := compiled{rule, s.entryOf(rule)}, sets[rule.Action]
 		switch {
 		case set == nil, slices.Contains(unloaded, rule.Dead):
 		case c.whole && rule.Action == policy.Allow:

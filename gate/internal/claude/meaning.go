@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -30,6 +31,20 @@ var (
 	}
 )
 
+// parsed is a rule's entry, kept because lists are recompiled for every retest.
+type parsed struct {
+	text string
+	entry
+}
+
+// entryOf returns the entry of a rule, also of one that a caller has made or changed.
+func (s *settings) entryOf(rule *policy.Rule) entry {
+	if p, ok := policy.Pattern[parsed](rule); ok && p.text == rule.Text {
+		return p.entry
+	}
+	return parseEntry(rule.Text, cmp.Or(s.scopes[rule.File], s.scope))
+}
+
 // newRule returns nil for an entry that is about another tool.
 func (s *settings) newRule(text string, action policy.Verdict, file string, line int) *policy.Rule {
 	e := parseEntry(text, s.scope)
@@ -37,6 +52,7 @@ func (s *settings) newRule(text string, action policy.Verdict, file string, line
 		return nil
 	}
 	rule := &policy.Rule{Text: text, Action: action, Kind: e.kind, File: file, Line: line, Denylist: action == policy.Deny, Dead: e.dead}
+	policy.SetPattern(rule, parsed{text, e})
 	content := text
 	if parts := bracketed.FindStringSubmatch(text); parts != nil && (meantShell.MatchString(text) || meantPath.MatchString(text)) {
 		content = parts[1] + parts[2]
