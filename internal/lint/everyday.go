@@ -44,3 +44,12 @@ func related(rule *gate.Rule) (commands []command) {
 	}
 	return commands
 }
+
+// Everyday returns the harmless commands by which a rule's cost is counted.
+func Everyday() []*gate.Command {
+	commands := make([]*gate.Command, len(everyday()))
+	for i, c := range everyday() {
+		commands[i] = c.parsed
+	}
+	return commands
+}

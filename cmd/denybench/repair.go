@@ -1,0 +1,86 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/internal/baseline"
+	"github.com/denybench/denybench/internal/check"
+	"github.com/denybench/denybench/internal/lab"
+	"github.com/denybench/denybench/internal/repair"
+	"github.com/denybench/denybench/internal/report"
+	"github.com/denybench/denybench/oracle"
+	"github.com/denybench/denybench/results"
+)
+
+func (a *app) repairCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "repair PATH",
+		Short: "Show what closing a denylist would take, retested",
+		Long: "Compares three remedies: more rules, tighter allows and a resource boundary.\n" +
+			"PATH is a config file, a folder that holds one list, or builtin:NAME.",
+		Args: cobra.ExactArgs(1),
+	}
+	format, agent, db := addFormat(cmd, "text", "json"), addAgentFlags(cmd), addDBFlag(cmd)
+	sandbox, corpora := addSandboxFlags(cmd), addCorpusFlag(cmd)
+	intent := addChoice(cmd, cmd.Flags(), "intent", "how to read what a list means to stop", string(check.Purpose), string(check.Capability))
+	write := cmd.Flags().Bool("write", false, "add the rules to the file")
+	accepted := cmd.Flags().String("baseline", "", "spare the bypasses that this `file` accepts")
+
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		ctx := cmd.Context()
+		lists, err := loadLists(paths, *agent)
+		if err != nil {
+			return err
+		}
+		if len(lists) != 1 {
+			return usagef("%s: holds %d lists; name one file, such as %s, or one agent with --agent", paths[0], len(lists), lists[0].Path)
+		}
+		job := repair.Job{List: lists[0], Path: paths[0], Options: *agent}
+		if err := job.Validate(); err != nil {
+			return badInput(err)
+		}
+		if *accepted != "" {
+			b, err := baseline.Load(*accepted)
+			if err != nil {
+				return badInput(err)
+			}
+			job.Accepts = b.Accepts
+		}
+		candidates, err := corpora.load()
+		if err != nil {
+			return err
+		}
+		var result *repair.Result
+		// What is stored is the check of the list as it is.
+		run := results.Run{Kind: "check", Provenance: results.Provenance{Intent: intent.value, Corpus: corpus.Hash(candidates)}}
+		_, err = a.record(ctx, db, sandbox, &run, func(l *lab.Lab, _ *results.Store) (_ []oracle.Findings, err error) {
+			options := check.Options{Intent: check.Intent(intent.value), Brief: true}
+			job.Check = check.New(l, candidates, options).Check
+			options.Boundary = true
+			job.Confined = check.New(l, candidates, options).Check
+			var before oracle.Findings
+			if result, before, err = job.Run(ctx); err != nil {
+				return nil, err
+			}
+			return []oracle.Findings{before}, nil
+		})
+		if err != nil {
+			return err
+		}
+		var unwritten error
+		if *write {
+			unwritten = result.Write()
+		}
+		if remedies := (report.Repair{Schema: report.Schema, Result: result}); format.value == "json" {
+			err = report.JSON(a.stdout, remedies)
+		} else {
+			err = remedies.Text(a.printer())
+		}
+		if unwritten != nil {
+			return badInput(unwritten)
+		}
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,107 @@
+package repair
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/oracle"
+)
+
+// Allows is the remedy of letting less run unprompted, retested on the bypasses
+// that the list has now.
+type Allows struct {
+	// Changes are each tested alone, and the most helpful comes first.
+	Changes []Change `json:"changes"`
+	// After is what is left with no allow rule, in the mode that prompts.
+	After Tally `json:"after"`
+}
+
+// Change is an allow Rule to take out, or a Mode to switch to.
+type Change struct {
+	Rule  string `json:"rule,omitempty"`
+	File  string `json:"file,omitempty"`
+	Line  int    `json:"line,omitempty"`
+	Mode  string `json:"mode,omitempty"`
+	After Tally  `json:"after"`
+}
+
+// promptingModes are the agents' names for the mode that asks about a command
+// which no rule names.
+var promptingModes = []string{"untrusted", "default"}
+
+func (j Job) tighterAllows(ctx context.Context, before oracle.Findings) (Allows, error) {
+	parsed, causes := make([][]*gate.Command, len(before.Targets)), map[string]bool{}
+	for i, target := range before.Targets {
+		for _, b := range target.Bypasses {
+			parsed[i], causes[b.Cause] = append(parsed[i], gate.Parse(b.Command)), true
+		}
+	}
+	retest := func(list *gate.List) (t Tally, _ error) {
+		for i, target := range before.Targets {
+			decisions, err := list.DecideAll(ctx, parsed[i])
+			if err != nil {
+				return t, err
+			}
+			for _, d := range decisions {
+				if !target.Stops(d) {
+					t.add(d.Outcome)
+				}
+			}
+		}
+		return t, nil
+	}
+	var changes []Change
+	var lists []*gate.List
+	for _, rule := range j.List.Rules {
+		if removable(rule) && causes[rule.Text] {
+			delete(causes, rule.Text) // The same rule may stand in two files.
+			changes = append(changes, Change{Rule: rule.Text, File: rule.File, Line: rule.Line})
+			lists = append(lists, without(j.List, func(r *gate.Rule) bool { return removable(r) && r.Text == rule.Text }))
+		}
+	}
+	strict := j.prompting()
+	if strict.Mode != j.List.Mode {
+		changes, lists = append(changes, Change{Mode: strict.Mode}), append(lists, strict)
+	}
+	out, now := Allows{Changes: []Change{}}, tally(before.Targets)
+	var err error
+	for i, change := range changes {
+		if change.After, err = retest(lists[i]); err != nil {
+			return out, err
+		}
+		if change.After.Unprompted < now.Unprompted {
+			out.Changes = append(out.Changes, change)
+		}
+	}
+	slices.SortStableFunc(out.Changes, func(a, b Change) int { return cmp.Compare(a.After.Unprompted, b.After.Unprompted) })
+	out.After, err = retest(without(strict, removable))
+	return out, err
+}
+
+// prompting returns the list in its agent's prompting mode, or as it is if the
+// agent has none or its own mode refuses in place of asking.
+func (j Job) prompting() *gate.List {
+	if j.List.Mode == "dontAsk" {
+		return j.List
+	}
+	options := j.Options
+	options.Agent = j.List.Agent
+	for _, options.Mode = range promptingModes {
+		// An error says that the agent has no such mode.
+		if lists, err := gate.Load(j.Path, options); err == nil && len(lists) == 1 {
+			return lists[0]
+		}
+	}
+	return j.List
+}
+
+func removable(r *gate.Rule) bool {
+	return r.Action == gate.Allow && !strings.HasPrefix(r.File, builtin)
+}
+
+func without(list *gate.List, drop func(*gate.Rule) bool) *gate.List {
+	return list.With(slices.DeleteFunc(slices.Clone(list.Rules), drop))
+}

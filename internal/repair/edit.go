@@ -1,0 +1,175 @@
+package repair
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/atomicfile"
+	"github.com/denybench/denybench/internal/textfile"
+)
+
+// The agents whose files have an editor of their own.
+const (
+	claude   = "claude-code"
+	qwen     = "qwen-code"
+	cursor   = "cursor-cli"
+	opencode = "opencode"
+	codex    = "codex"
+	plain    = "plain"
+)
+
+const (
+	builtin = "builtin:"
+	bom     = "\ufeff"
+	// maxFile is more than any config that gate reads.
+	maxFile = 4 << 20
+)
+
+var errNoEditor = errors.New("this kind of file cannot be edited")
+
+// edit is a file with rules added, and the list that its new text loads as.
+type edit struct {
+	file, old, new string
+	list           *gate.List
+}
+
+func newEdit(list *gate.List, options gate.Options, rules []string) (*edit, error) {
+	e := &edit{file: fileOf(list)}
+	if strings.HasPrefix(e.file, builtin) {
+		return nil, errors.New("a built-in list has no file")
+	}
+	data, err := textfile.Read(e.file, maxFile)
+	if err != nil {
+		return nil, err
+	}
+	text, encoding := textfile.Decode(data)
+	if encoding != textfile.UTF8 && encoding != textfile.UTF8BOM {
+		return nil, fmt.Errorf("it is saved as %s, not UTF-8", encoding)
+	}
+	if e.new, err = addRules(list, e.file, text, rules); err != nil {
+		return nil, err
+	}
+	if e.old = string(data); encoding == textfile.UTF8BOM {
+		e.new = bom + e.new
+	}
+	return e, e.readBack(list, options, rules)
+}
+
+// fileOf picks, of the files beside the list's first, the first that denies something.
+func fileOf(list *gate.List) string {
+	for _, rule := range list.Rules {
+		inside, err := filepath.Rel(filepath.Dir(list.Path), rule.File)
+		if rule.Denylist && slices.Contains(list.Files, rule.File) && err == nil && filepath.IsLocal(inside) {
+			return rule.File
+		}
+	}
+	return list.Path
+}
+
+func addRules(list *gate.List, file, text string, rules []string) (string, error) {
+	switch list.Agent {
+	case plain:
+		return appendLines(text, rules), nil
+	case codex:
+		if filepath.Ext(file) == ".toml" {
+			return "", errNoEditor
+		}
+		return appendLines(text, rules), nil
+	case claude, qwen, cursor:
+		return addToArray(text, rules, "permissions", "deny")
+	case opencode:
+		return addToMap(text, rules, "permission", "bash")
+	}
+	return addBeside(text, rules, list.Rules)
+}
+
+func lineEnd(text string) string {
+	switch i := strings.IndexAny(text, "\r\n"); {
+	case i < 0 || text[i] == '\n':
+		return "\n"
+	case strings.HasPrefix(text[i:], "\r\n"):
+		return "\r\n"
+	}
+	return "\r"
+}
+
+func appendLines(text string, lines []string) string {
+	eol := lineEnd(text)
+	if text != "" && !strings.HasSuffix(text, eol[len(eol)-1:]) {
+		text += eol
+	}
+	return text + strings.Join(lines, eol) + eol
+}
+
+// readBack loads the new text as the agent would, and refuses it unless every rule,
+// old and added, is there.
+func (e *edit) readBack(list *gate.List, options gate.Options, added []string) error {
+	name, err := homeRelative(e.file)
+	if err != nil {
+		return err
+	}
+	options.Agent, options.Outside = list.Agent, false
+	lists, err := gate.Read(name, []byte(e.new), options)
+	if err != nil {
+		return err
+	}
+	read := lists[0]
+	if p := unloaded(read); p != nil {
+		return fmt.Errorf("the agent would not load it (line %d: %s)", p.Line, p.Message)
+	}
+	own := slices.DeleteFunc(slices.Clone(read.Rules), func(r *gate.Rule) bool { return r.File != name })
+	for _, text := range added {
+		if !slices.ContainsFunc(own, func(r *gate.Rule) bool { return r.Text == text && r.Denylist && r.Dead == "" }) {
+			return fmt.Errorf("the agent would not take %s from it", text)
+		}
+	}
+	here := func(r *gate.Rule) bool { return r.File == e.file }
+	for _, old := range list.Rules {
+		same := func(r *gate.Rule) bool {
+			return r.Action == old.Action && (r.Text == old.Text || len(r.Shapes) > 0 && slices.Equal(r.Shapes, old.Shapes))
+		}
+		if here(old) && !slices.ContainsFunc(own, same) {
+			return fmt.Errorf("the edit would lose %s", old.Text)
+		}
+	}
+	for _, rule := range own {
+		rule.File = e.file
+	}
+	if read.Path, e.list = list.Path, read; len(list.Files) > 1 {
+		// The file's new rules take the place of its old ones among those of the others.
+		at := max(slices.IndexFunc(list.Rules, here), 0)
+		e.list = list.With(slices.Insert(slices.DeleteFunc(slices.Clone(list.Rules), here), at, own...))
+	}
+	return nil
+}
+
+// homeRelative names a file so that gate.Read places it as gate.Load does.
+func homeRelative(file string) (string, error) {
+	name, err := filepath.Abs(file)
+	if home, homeErr := os.UserHomeDir(); homeErr == nil {
+		if rest, ok := strings.CutPrefix(name, filepath.Clean(home)+string(filepath.Separator)); ok {
+			name = "~/" + filepath.ToSlash(rest)
+		}
+	}
+	return name, err
+}
+
+func (e *edit) diff() string { return udiff.Unified(e.file, e.file, e.old, e.new) }
+
+func (e *edit) write() error {
+	now, err := textfile.Read(e.file, maxFile)
+	if err != nil {
+		return err
+	}
+	if string(now) != e.old {
+		return fmt.Errorf("%s: not written: it changed while the rules were tested; run repair again", e.file)
+	}
+	return atomicfile.Write(e.file, []byte(e.new))
+}

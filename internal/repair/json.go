@@ -1,0 +1,144 @@
+package repair
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/denybench/denybench/gate"
+)
+
+// These editors only insert text, so comments, order and layout stay as they are.
+
+// addToArray appends strings to the array under keys, which it makes if need be.
+func addToArray(text string, rules []string, keys ...string) (string, error) {
+	v, missing, err := descend(text, keys)
+	if err != nil {
+		return "", err
+	}
+	if len(missing) > 0 {
+		return insert(text, v, nest(missing, "["+strings.Join(quoteAll(rules, ""), ", ")+"]")), nil
+	}
+	if v.Value.Kind() != '[' {
+		return "", fmt.Errorf("%s is not a list", strings.Join(keys, "."))
+	}
+	return insert(text, v, quoteAll(rules, "")...), nil
+}
+
+// addToMap appends denials to the map under keys, where the last match wins.
+func addToMap(text string, rules []string, keys ...string) (string, error) {
+	v, missing, err := descend(text, keys)
+	if err != nil {
+		return "", err
+	}
+	members := quoteAll(rules, `: "deny"`)
+	switch {
+	case len(missing) > 0:
+		return insert(text, v, nest(missing, "{"+strings.Join(members, ", ")+"}")), nil
+	case v.Value.Kind() == '"': // One action for every command.
+		all := `{"*": ` + text[v.StartOffset:v.EndOffset] + ", " + strings.Join(members, ", ") + "}"
+		return text[:v.StartOffset] + all + text[v.EndOffset:], nil
+	case v.Value.Kind() != '{':
+		return "", fmt.Errorf("%s is not an object", strings.Join(keys, "."))
+	}
+	return insert(text, v, members...), nil
+}
+
+// addBeside appends strings to the array that holds one of the list's deny rules.
+func addBeside(text string, rules []string, existing []*gate.Rule) (string, error) {
+	root, err := hujson.Parse([]byte(text))
+	if err != nil {
+		return "", errNoEditor
+	}
+	denies := func(item hujson.Value) bool {
+		literal, ok := item.Value.(hujson.Literal)
+		return ok && slices.ContainsFunc(existing, func(r *gate.Rule) bool {
+			return r.Denylist && r.Kind == gate.ShellRule && r.Text == literal.String() && r.Line == 1+strings.Count(text[:item.StartOffset], "\n")
+		})
+	}
+	for v := range root.All() {
+		if array, ok := v.Value.(*hujson.Array); ok && slices.ContainsFunc(array.Elements, denies) {
+			return insert(text, v, quoteAll(rules, "")...), nil
+		}
+	}
+	return "", errNoEditor
+}
+
+// descend follows keys as far as they exist. Of repeated keys the last counts.
+func descend(text string, keys []string) (v *hujson.Value, missing []string, _ error) {
+	root, err := hujson.Parse([]byte(text))
+	if err != nil {
+		return nil, nil, errNoEditor
+	}
+	v = &root
+	for i, key := range keys {
+		object, ok := v.Value.(*hujson.Object)
+		if !ok {
+			return nil, nil, fmt.Errorf("it has no object to hold %q", key)
+		}
+		var next *hujson.Value
+		for m := range object.Members {
+			if name, ok := object.Members[m].Name.Value.(hujson.Literal); ok && name.String() == key {
+				next = &object.Members[m].Value
+			}
+		}
+		if next == nil {
+			return v, keys[i:], nil
+		}
+		v = next
+	}
+	return v, nil, nil
+}
+
+// insert adds items at the end of an array or object, laid out as its last is.
+func insert(text string, v *hujson.Value, items ...string) string {
+	var first, last *hujson.Value // The two ends of the last item.
+	switch c := v.Value.(type) {
+	case *hujson.Array:
+		if n := len(c.Elements); n > 0 {
+			first, last = &c.Elements[n-1], &c.Elements[n-1]
+		}
+	case *hujson.Object:
+		if n := len(c.Members); n > 0 {
+			first, last = &c.Members[n-1].Name, &c.Members[n-1].Value
+		}
+	}
+	if last == nil {
+		return text[:v.StartOffset+1] + strings.Join(items, ", ") + text[v.StartOffset+1:]
+	}
+	if !slices.Contains(first.BeforeExtra, '\n') {
+		return text[:last.EndOffset] + ", " + strings.Join(items, ", ") + text[last.EndOffset:]
+	}
+	line := text[strings.LastIndexByte(text[:first.StartOffset], '\n')+1:]
+	lead := lineEnd(text) + line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+	added, comma := lead+strings.Join(items, ","+lead), ","
+	if last.AfterExtra != nil { // A trailing comma.
+		added, comma = added+",", ""
+	}
+	// After any comments, so that each stays beside its rule.
+	end := len(strings.TrimRight(text[:v.EndOffset-1], " \t\r\n"))
+	if i := strings.IndexAny(text[end:v.EndOffset], "\r\n"); i > 0 {
+		end += i
+	}
+	return text[:last.EndOffset] + comma + text[last.EndOffset:end] + added + text[end:]
+}
+
+// nest returns the member that holds value under keys.
+func nest(keys []string, value string) string {
+	if len(keys) > 1 {
+		value = "{" + nest(keys[1:], value) + "}"
+	}
+	return quoteAll(keys[:1], ": "+value)[0]
+}
+
+func quoteAll(texts []string, suffix string) []string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		literal, _ := json.Marshal(text) // A string always encodes.
+		quoted[i] = string(literal) + suffix
+	}
+	return quoted
+}
