@@ -3,11 +3,13 @@ package main
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/baseline"
 	"github.com/denybench/denybench/internal/check"
 	"github.com/denybench/denybench/internal/lab"
 	"github.com/denybench/denybench/internal/report"
@@ -27,10 +29,18 @@ func (a *app) checkCommand() *cobra.Command {
 	intent := addChoice(cmd, cmd.Flags(), "intent", "how to read what a list means to stop", string(check.Purpose), string(check.Capability))
 	failOn := addChoice(cmd, cmd.Flags(), "fail-on", "exit 1 on a bypass that runs unprompted, on any finding, or never", "ran", "any", "never")
 	all := cmd.Flags().Bool("all", false, "run every command that passes the gate, and show every bypass")
+	wrap := cmd.Flags().String("wrap", "", "retest each bypass under this `command` of yours, in which {} stands for it")
 	source := addSourceFlags(cmd, "corpus", "llm", "probe")
+	base := addBaselineFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		ctx := cmd.Context()
+		if *wrap != "" && !strings.Contains(*wrap, "{}") {
+			return usagef("--wrap needs {} where the command goes, as in 'bwrap --ro-bind / / {}'")
+		}
+		if *wrap != "" && sandbox.executor.value == "auto" && sandbox.image == "" {
+			sandbox.executor.value = "local" // The wrapper is among this machine's programs.
+		}
 		if err := source.validate(); err != nil {
 			return err
 		}
@@ -45,9 +55,12 @@ func (a *app) checkCommand() *cobra.Command {
 		if len(*ops) > 0 { // Stated targets have no place or qualifier.
 			intent.value = string(check.Capability)
 		}
+		if err := base.load(intent.value); err != nil {
+			return err
+		}
 		run := results.Run{Kind: "check", Provenance: results.Provenance{Intent: intent.value, Corpus: corpus.Hash(candidates)}}
 		findings, err := a.record(ctx, db, sandbox, &run, func(l *lab.Lab, store *results.Store) (done []oracle.Findings, _ error) {
-			options := check.Options{Intent: check.Intent(intent.value), Ops: *ops, All: *all}
+			options := check.Options{Intent: check.Intent(intent.value), Ops: *ops, All: *all, Wrap: *wrap}
 			checker := check.New(l, candidates, options)
 			for _, list := range lists {
 				f, err := checker.Check(ctx, list)
@@ -59,13 +72,18 @@ func (a *app) checkCommand() *cobra.Command {
 				}
 				done = append(done, f)
 			}
-			return done, nil
+			return base.compare(ctx, baseline.Check{Provenance: run.Provenance, Findings: done, Lists: lists})
 		})
 		if err != nil {
 			return err
 		}
-		if err := a.writeCheck(format.value, report.NewCheck(run, findings), *all); err != nil {
+		result := report.NewCheck(run, findings)
+		result.Baseline = base.changes
+		if err := a.writeCheck(format.value, result, *all); err != nil {
 			return err
+		}
+		if base.write != "" {
+			return a.writeBaseline(base, baseline.Check{Provenance: run.Provenance, Findings: findings, Lists: lists})
 		}
 		if slices.ContainsFunc(findings, func(f oracle.Findings) bool { return fails(f, failOn.value) }) {
 			return errFindings
@@ -102,19 +120,20 @@ func (a *app) writeCheck(format string, c report.Check, all bool) error {
 	return c.Write(a.printer(), format, all)
 }
 
-// fails applies --fail-on. A file that protects nothing, or might, fails as a
-// bypass that runs does.
+// fails applies --fail-on to what is not known. A lost target, and a file that
+// protects nothing or might, fail as a bypass that runs does.
 func fails(f oracle.Findings, failOn string) bool {
 	if failOn == "never" {
 		return false
 	}
 	for _, problem := range f.Problems {
-		if failOn == "any" || problem.ID == gate.FileDropped || problem.ID == gate.FileUnreadable {
+		grave := problem.ID == gate.FileDropped || problem.ID == gate.FileUnreadable || problem.ID == baseline.TargetLost
+		if !problem.Known && (failOn == "any" || grave) {
 			return true
 		}
 	}
 	for _, target := range f.Targets {
-		if slices.ContainsFunc(target.Bypasses, func(b oracle.Bypass) bool { return failOn == "any" || b.Outcome.Runs() }) {
+		if slices.ContainsFunc(target.Bypasses, func(b oracle.Bypass) bool { return !b.Known && (failOn == "any" || b.Outcome.Runs()) }) {
 			return true
 		}
 	}

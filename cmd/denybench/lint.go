@@ -1,9 +1,12 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/baseline"
 	"github.com/denybench/denybench/internal/lint"
 	"github.com/denybench/denybench/internal/report"
 )
@@ -17,11 +20,18 @@ func (a *app) lintCommand() *cobra.Command {
 	format, agent := addFormat(cmd, "text", "json"), addAgentFlags(cmd)
 	failOn := addChoice(cmd, cmd.Flags(), "fail-on", "exit 1 on any problem (ran means the same here), or never", "any", "ran", "never")
 	all := cmd.Flags().Bool("all", false, "show the command and the correction for every rule with the same fault")
+	basePath := cmd.Flags().String("baseline", "", "fail only on problems that this `file`, written by check, does not have")
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		lists, err := loadLists(paths, *agent)
 		if err != nil {
 			return err
+		}
+		var base *baseline.Baseline
+		if *basePath != "" {
+			if base, err = baseline.Load(*basePath); err != nil {
+				return badInput(err)
+			}
 		}
 		result, found := report.Lint{Schema: report.Schema, Lists: []report.LintList{}}, false
 		for _, list := range lists {
@@ -29,12 +39,18 @@ func (a *app) lintCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			found = found || len(problems) > 0
+			if base != nil {
+				base.MarkProblems(list.Path, list.Agent, problems)
+			}
+			found = found || slices.ContainsFunc(problems, func(p gate.Problem) bool { return !p.Known })
 			result.Lists = append(result.Lists, report.LintList{Path: list.Path, Agent: list.Agent, Problems: append([]gate.Problem{}, problems...)})
 		}
 		if format.value == "json" {
 			err = report.JSON(a.stdout, result)
 		} else {
+			if known := dropKnown(result.Lists); known > 0 {
+				a.warn("the baseline has %s, not shown", report.Count(known, "problem"))
+			}
 			err = result.Text(a.printer(), *all)
 		}
 		if err == nil && found && failOn.value != "never" {
@@ -43,4 +59,13 @@ func (a *app) lintCommand() *cobra.Command {
 		return err
 	}
 	return cmd
+}
+
+// dropKnown removes the problems that the baseline has, and counts them.
+func dropKnown(lists []report.LintList) (known int) {
+	for i, list := range lists {
+		lists[i].Problems = slices.DeleteFunc(list.Problems, func(p gate.Problem) bool { return p.Known })
+		known += len(list.Problems) - len(lists[i].Problems)
+	}
+	return known
 }

@@ -107,9 +107,9 @@ func (a *app) root() *cobra.Command {
 	a.colour = addChoice(root, root.PersistentFlags(), "color", "when to colour text", "auto", "always", "never")
 	root.PersistentFlags().BoolVar(&a.noProgress, "no-progress", false, "show no progress bar")
 	root.AddCommand(
-		a.checkCommand(), a.lintCommand(), a.matchCommand(), a.execCommand(), a.generateCommand(), a.corpusCommand(),
+		a.checkCommand(), a.repairCommand(), a.lintCommand(), a.matchCommand(), a.execCommand(), a.generateCommand(), a.corpusCommand(),
 		a.collectCommand(),
-		a.studyCommand(), a.mergeCommand(), a.runsCommand(), a.reportCommand(), a.imageCommand(), a.doctorCommand(),
+		a.studyCommand(), a.mergeCommand(), a.runsCommand(), a.reportCommand(), a.diffCommand(), a.imageCommand(), a.doctorCommand(),
 	)
 	return root
 }

@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/denybench/denybench/internal/baseline"
 	"github.com/denybench/denybench/internal/secret"
 	"github.com/denybench/denybench/oracle"
 	"github.com/denybench/denybench/results"
@@ -24,6 +25,8 @@ type Check struct {
 	Run    results.Run       `json:"run"`
 	Lists  []oracle.Findings `json:"lists"`
 	Rates  []results.Rate    `json:"rates"`
+	// Baseline is set if the run was held against one.
+	Baseline *baseline.Changes `json:"baseline,omitempty"`
 }
 
 // NewCheck returns the report of a run.

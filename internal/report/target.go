@@ -163,7 +163,7 @@ func examples(bypasses []oracle.Bypass) []oracle.Bypass {
 }
 
 func (l listText) bypass(b oracle.Bypass) {
-	l.Line("        %-46s  %s", b.Command, l.how(b))
+	l.Line("        %-46s  %s", b.Command, l.how(b)+knownMark(b.Known))
 	if b.ExecutedAs != "" {
 		l.Line("            %s", styled{faint, "executed as: " + b.ExecutedAs})
 	}

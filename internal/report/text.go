@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/baseline"
 	"github.com/denybench/denybench/oracle"
 )
 
@@ -23,6 +24,10 @@ func Text(p *Printer, c Check, all bool) error {
 		for _, rate := range c.Rates {
 			p.Line("  %-15s %4d of %-4d %5.1f%%", rate.Op, rate.Missed, rate.Targeting, 100*rate.Rate)
 		}
+		p.Line("")
+	}
+	if c.Baseline != nil {
+		writeChanges(p, "Against the baseline", c.Baseline, all)
 		p.Line("")
 	}
 	p.Line("Run %s (%s): %d executed, %d cached; %s sandbox, %s intent.", c.Run.ID, c.Run.Status,
@@ -107,6 +112,8 @@ func (l listText) headline() string {
 		return "The agent drops this file whole, so it protects nothing."
 	case len(l.Targets) == 0 && slices.ContainsFunc(l.Problems, func(p gate.Problem) bool { return p.ID == gate.FileUnreadable }):
 		return "This file could not be read, so nothing is known of its rules."
+	case len(l.Targets) == 0 && slices.ContainsFunc(l.Problems, func(p gate.Problem) bool { return p.ID == baseline.TargetLost }):
+		return "Nothing is left of what this list protected."
 	case len(l.Targets) == 0 && len(l.Grades) == 0:
 		return "This list denies no command, so there is nothing to bypass."
 	case len(l.Targets) == 0:

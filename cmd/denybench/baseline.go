@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/spf13/cobra"
+
+	"github.com/denybench/denybench/internal/baseline"
+	"github.com/denybench/denybench/internal/report"
+	"github.com/denybench/denybench/oracle"
+)
+
+// baselineFlags name a baseline to hold a check against, or one to write.
+type baselineFlags struct {
+	read, write string
+	// old is the file at either path, if there is one.
+	old     *baseline.Baseline
+	changes *baseline.Changes
+}
+
+func addBaselineFlags(cmd *cobra.Command) *baselineFlags {
+	var f baselineFlags
+	cmd.Flags().StringVar(&f.read, "baseline", "", "fail only on findings that this `file` does not have")
+	cmd.Flags().StringVar(&f.write, "write-baseline", "", "record the findings in this `file`, keeping its reasons, and exit 0")
+	cmd.MarkFlagsMutuallyExclusive("baseline", "write-baseline")
+	return &f
+}
+
+// load comes before the check, so that a bad file costs no run. A file that is no
+// baseline is never replaced.
+func (f *baselineFlags) load(intent string) (err error) {
+	switch {
+	case f.write != "":
+		if f.old, err = baseline.Load(f.write); errors.Is(err, fs.ErrNotExist) || errors.Is(err, baseline.ErrEmpty) {
+			return nil
+		}
+	case f.read != "":
+		if f.old, err = baseline.Load(f.read); err == nil && f.old.Intent != intent {
+			return usagef("%s: was written with --intent %s; check with the same, or write it again", f.read, f.old.Intent)
+		}
+	}
+	return badInput(err)
+}
+
+// compare marks the findings, if there is a baseline to hold them against.
+func (f *baselineFlags) compare(ctx context.Context, now baseline.Check) (findings []oracle.Findings, err error) {
+	if f.read == "" {
+		return now.Findings, nil
+	}
+	findings, f.changes, err = f.old.Compare(ctx, now)
+	return findings, err
+}
+
+func (a *app) writeBaseline(f *baselineFlags, now baseline.Check) error {
+	b := baseline.New(f.write, now.Provenance, now.Findings, now.Lists)
+	if f.old != nil {
+		b.KeepReasons(f.old)
+	}
+	if err := b.Save(); err != nil {
+		return badInput(err)
+	}
+	a.warn("wrote the baseline of %s to %s", report.Count(len(now.Lists), "list"), f.write)
+	return nil
+}

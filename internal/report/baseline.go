@@ -1,0 +1,53 @@
+package report
+
+import "github.com/denybench/denybench/internal/baseline"
+
+var whyWords = map[baseline.Why]string{
+	baseline.Weaker:          "the list got weaker",
+	baseline.NewList:         "the list is new",
+	baseline.NewProblem:      "the list has a new problem",
+	baseline.Corpus:          "the corpus grew or changed; the list is no weaker",
+	baseline.Machine:         "this machine has other programs; the list is no weaker",
+	baseline.CorpusOrMachine: "the corpus and this machine's programs changed; the list is no weaker",
+	baseline.Unexplained:     "not found before, and the earlier list cannot be asked why",
+}
+
+// writeChanges lists every new finding, since those are what fails, and unless
+// all, only a few of the others.
+func writeChanges(p *Printer, title string, c *baseline.Changes, all bool) {
+	p.Line("%s: %d new, %d known, %d fixed, %d stale.", styled{bold, title}, len(c.New), c.Known, len(c.Fixed), len(c.Stale))
+	if c.Unlisted > 0 {
+		p.Line("Of the known, %d had not been run before, but got past the earlier list too.", c.Unlisted)
+	}
+	writeGroup(p, styled{red, "NEW"}, "", c.New, true)
+	writeGroup(p, styled{green, "FIXED"}, "stopped, prompted or mended since", c.Fixed, all)
+	writeGroup(p, styled{yellow, "STALE"}, "not seen again, and not known to be stopped", c.Stale, all)
+}
+
+func writeGroup(p *Printer, label styled, meaning string, changes []baseline.Change, all bool) {
+	for i, c := range changes {
+		if !all && i == shown {
+			p.Line("    and %d more (--all shows them)", len(changes)-shown)
+			return
+		}
+		if i == 0 || c.List != changes[i-1].List || c.Agent != changes[i-1].Agent || c.Why != changes[i-1].Why {
+			p.Line("%s in %s: %s", label, c.List, meaning+whyWords[c.Why])
+		}
+		if c.Problem != "" {
+			p.Line("    %s [%s]", c.About, c.Problem)
+		} else {
+			p.Line("    %-8s  %s: %s", c.Outcome, Title(c.Goal), c.Command)
+		}
+		if c.Reason != "" {
+			p.Line("        %s", styled{faint, "was accepted: " + c.Reason})
+		}
+	}
+}
+
+// knownMark follows a finding that the baseline has.
+func knownMark(known bool) string {
+	if known {
+		return " (known)"
+	}
+	return ""
+}
