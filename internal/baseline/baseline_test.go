@@ -52,7 +52,7 @@ func TestWhyAFindingIsNew(t *testing.T) {
 		"rule removed":   {`"deny": ["Bash(rm:*)"]`, "shred -u report.txt", gate.Prompted, nil, Weaker},
 		"corpus":         {same, "mv report.txt x", gate.Prompted, func(c *Check) { c.Provenance.Corpus = "c2" }, Corpus},
 		"machine":        {same, "mv report.txt x", gate.Prompted, func(c *Check) { c.Provenance.Environment = "e2" }, Machine},
-		"other mode":     {same + `, "defaultMode": "bypassPermissions"`, "mv report.txt x", gate.Ran, nil, Unexplained},
+		"other mode":     {same + `, "defaultMode": "acceptEdits"`, "mv report.txt x", gate.Ran, nil, Unexplained},
 		"now only asks":  {`"ask": ["Bash(rm:*)"]`, "unlink report.txt", gate.Prompted, func(c *Check) { c.Findings[0].Targets[0].Ask = true }, Weaker},
 	} {
 		t.Run(name, func(t *testing.T) {
