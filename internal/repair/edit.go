@@ -85,6 +85,14 @@ func addRules(list *gate.List, file, text string, rules []string) (string, error
 	case claude, qwen, cursor:
 		return addToArray(text, rules, "permissions", "deny")
 	case opencode:
+		// The rules of the agent at work come after the general ones, and so win.
+		own := []string{"agent", "build", "permission", "bash"}
+		if v, missing, err := descend(text, []string{"default_agent"}); err == nil && len(missing) == 0 {
+			own[1] = strings.Trim(text[v.StartOffset:v.EndOffset], `"`)
+		}
+		if _, missing, err := descend(text, own); err == nil && len(missing) == 0 {
+			return addToMap(text, rules, own...)
+		}
 		return addToMap(text, rules, "permission", "bash")
 	}
 	return addBeside(text, rules, list.Rules)

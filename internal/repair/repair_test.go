@@ -53,6 +53,11 @@ func TestEditOnlyInserts(t *testing.T) {
 			"{\"permission\": {\"bash\": {\n  \"rm *\": \"deny\",\n  \"*\": \"allow\",\n  \"unlink *\": \"deny\",\n}}}",
 		},
 		{"one action", "opencode.json", `{"permission": {"bash": "ask"}}`, `{"permission": {"bash": {"*": "ask", "unlink *": "deny"}}}`},
+		{
+			"an agent's own", "opencode.json",
+			`{"permission": {"bash": "ask"}, "agent": {"build": {"permission": {"bash": {"*": "allow"}}}}}`,
+			`{"permission": {"bash": "ask"}, "agent": {"build": {"permission": {"bash": {"*": "allow", "unlink *": "deny"}}}}}`,
+		},
 		{"beside", ".vscode/settings.json", `{"roo-cline.deniedCommands": ["rm"]}`, `{"roo-cline.deniedCommands": ["rm", "unlink"]}`},
 		{"no last line end", ".codex/rules/a.rules", "# none", "# none\nprefix_rule(pattern=[\"unlink\"], decision=\"forbidden\")\n"},
 		{"BOM", "denylist.txt", bom + "# ours\r\nrm\r\n", bom + "# ours\r\nrm\r\nunlink\r\n"},
