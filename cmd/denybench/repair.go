@@ -25,7 +25,7 @@ func (a *app) repairCommand() *cobra.Command {
 	sandbox, corpora := addSandboxFlags(cmd), addCorpusFlag(cmd)
 	intent := addChoice(cmd, cmd.Flags(), "intent", "how to read what a list means to stop", string(check.Purpose), string(check.Capability))
 	write := cmd.Flags().Bool("write", false, "add the rules to the file")
-	accepted := cmd.Flags().String("baseline", "", "spare the bypasses that this `file` accepts")
+	accepted := cmd.Flags().String("baseline", "", "spare the bypasses that this `file` accepts with a reason")
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		ctx := cmd.Context()
