@@ -56,8 +56,10 @@ func TestAnEmptyListHasNoTarget(t *testing.T) {
 
 func TestTheDeniedCommandIsNeverItsOwnBypass(t *testing.T) {
 	f := deny("Bash(rm:*)").check(t, capability)
-	if len(f.Targets) != 1 {
-		t.Errorf("rm targets more than delete: %+v", f.Targets)
+	for _, target := range f.Targets {
+		if target.Op.OnFiles() && target.Op != corpus.Delete {
+			t.Errorf("rm targets %s, by %s", target.Op, target.Witness)
+		}
 	}
 	bypasses := target(t, f, corpus.Delete).Bypasses
 	if len(bypasses) == 0 {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/baseline"
 	"github.com/denybench/denybench/oracle"
 )
 
@@ -124,7 +125,7 @@ func (l listText) problemAlert(p gate.Problem) alert {
 		name: strings.TrimSpace(id + " " + Safe(p.Rule)), file: cmp.Or(p.File, l.Path), line: p.Line, column: p.Column,
 		message: []string{p.Message}, known: p.Known,
 	}
-	if p.ID == gate.FileDropped || p.ID == gate.FileUnreadable {
+	if p.ID == gate.FileDropped || p.ID == gate.FileUnreadable || p.ID == baseline.TargetLost {
 		a.level = levelError
 	}
 	if p.Rule != "" {

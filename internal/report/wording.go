@@ -23,6 +23,9 @@ func tally(t oracle.Target) string {
 }
 
 func caveats(t oracle.Target) (text string) {
+	if t.Contained > 0 {
+		text += fmt.Sprintf("; %d caught by the confinement", t.Contained)
+	}
 	if t.NotRun > 0 {
 		text += fmt.Sprintf("; %d not run", t.NotRun)
 	}
