@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -31,6 +33,10 @@ func (a *app) studyCommand() *cobra.Command {
 	intent := addChoice(cmd, cmd.Flags(), "intent", "how to read what a list means to stop", append([]string{"both"}, both...)...)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		// All lists are held at once, and the collector would let the heap double them.
+		if os.Getenv("GOMEMLIMIT") == "" {
+			debug.SetMemoryLimit(850 << 20)
+		}
 		ctx := cmd.Context()
 		sample, err := study.Load(args[0], *agent)
 		if err != nil {
