@@ -65,7 +65,8 @@ func (s *sandbox) run(c cell, request Request, o *observe.Observation) error {
 		return err
 	}
 	if request.Service {
-		return p.supervise(release, o)
+		p.supervise(release, o)
+		return nil
 	}
 	if p.strace, err = s.tracer.attach(p.shell, p.trace, p.messages); err != nil {
 		return err

@@ -14,7 +14,7 @@ import (
 
 // supervise lets the waiting shell go on untraced, and returns when it has ended,
 // passed a cap or fallen silent.
-func (p *process) supervise(release *pipe, o *observe.Observation) error {
+func (p *process) supervise(release *pipe, o *observe.Observation) {
 	_, _ = syscall.Write(release.w, []byte("\n")) // We hold both ends, so it cannot fail.
 	o.Status = observe.OK
 	for heard, ended := time.Now(), false; !ended && o.Status == observe.OK; {
@@ -32,7 +32,6 @@ func (p *process) supervise(release *pipe, o *observe.Observation) error {
 		}
 	}
 	o.Stdout, o.Stderr = p.stdout.data, p.stderr.data
-	return nil
 }
 
 // seal mounts each path on itself, read-only. The folders above it become mount
