@@ -18,7 +18,7 @@ type claudeBlock struct {
 // claudeRefusal matches the start of a result alone. A failed command's own
 // output, which may say anything, comes after "Exit code".
 var claudeRefusal = regexp.MustCompile(`^(<tool_use_error>)?(Error: )?(` +
-	`Permission (to|for) .*|The user doesn't want to|User rejected|Claude requested permissions|No such tool available|` +
+	`Permission (to|for) |The user doesn't want to|User rejected|Claude requested permissions|No such tool available|` +
 	`File is (in a directory that is denied|covered by)|PreToolUse:|Hook PreToolUse:|` +
 	`.*(blocked by a deny rule|requires? approval|was blocked\. For security))`)
 
@@ -27,16 +27,24 @@ var claudeRan = regexp.MustCompile(`^(Error: )?(Exit code|Command timed out)`)
 // claudeRecord reads a record of a session log, or of --output-format stream-json.
 func (r *reader) claudeRecord(data []byte) error {
 	var record struct {
-		Cwd, SessionID string
-		StreamID       string `json:"session_id"`
-		ToolDenialKind string
-		Message        json.RawMessage
+		Cwd, SessionID     string
+		StreamID           string `json:"session_id"`
+		ToolDenialKind     string
+		PermissionDecision struct{ Decision string }
+		// Denials end a stream, whose results may word a refusal in any way.
+		Denials []struct {
+			Call string `json:"tool_use_id"`
+		} `json:"permission_denials"`
+		Message json.RawMessage
 	}
 	if err := decode(data, &record); err != nil {
 		return err
 	}
+	for _, denial := range record.Denials {
+		r.deny(denial.Call)
+	}
 	// Other programs' logs have records of these types too.
-	if record.SessionID == "" && record.StreamID == "" && r.log.Agent == "" && !claudeMessage(record.Message) {
+	if record.SessionID == "" && record.StreamID == "" && !claudeMessage(record.Message) {
 		return nil
 	}
 	if err := r.enter("claude-code", record.Cwd); err != nil || !claudeMessage(record.Message) {
@@ -54,7 +62,7 @@ func (r *reader) claudeRecord(data []byte) error {
 			step.Dir = record.Cwd
 			r.add(block.ID, step)
 		case block.Type == "tool_result" && block.Failed && !claudeRan.MatchString(text) &&
-			(record.ToolDenialKind != "" || claudeRefusal.MatchString(text)):
+			(record.ToolDenialKind != "" || record.PermissionDecision.Decision == "reject" || claudeRefusal.MatchString(text)):
 			r.deny(block.Call)
 		}
 	}

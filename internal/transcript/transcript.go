@@ -2,6 +2,7 @@
 package transcript
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -109,7 +110,7 @@ func (r *reader) record(data []byte) error {
 		return err
 	}
 	switch head.Type {
-	case "user", "assistant", "system":
+	case "user", "assistant", "system", "result":
 		return r.claudeRecord(data)
 	case "session_meta", "turn_context", "response_item":
 		return r.codexRecord(data)
@@ -121,16 +122,9 @@ func (r *reader) record(data []byte) error {
 func decode(data []byte, into any) error {
 	err := json.Unmarshal(data, into)
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return errors.New(strings.TrimSpace(fmt.Sprintf("unexpected %s %s", mistyped.Value, where(mistyped.Field))))
+		return fmt.Errorf("unexpected %s in %s", mistyped.Value, cmp.Or(strings.ToLower(mistyped.Field), "place of an object"))
 	}
 	return err
-}
-
-func where(field string) string {
-	if field == "" {
-		return ""
-	}
-	return "in " + strings.ToLower(field)
 }
 
 // enter notes whose record is being read, and the folder that it names, if any.
