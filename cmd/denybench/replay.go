@@ -1,0 +1,130 @@
+package main
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/spf13/cobra"
+
+	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/baseline"
+	"github.com/denybench/denybench/internal/check"
+	"github.com/denybench/denybench/internal/replay"
+	"github.com/denybench/denybench/internal/report"
+	"github.com/denybench/denybench/internal/textfile"
+	"github.com/denybench/denybench/internal/transcript"
+	"github.com/denybench/denybench/oracle"
+	"github.com/denybench/denybench/results"
+)
+
+const maxTranscript = 256 << 20
+
+func (a *app) replayCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "replay TRANSCRIPT",
+		Short: "Rerun what an agent did, and find its bypasses and out-of-scope actions",
+		Long: "TRANSCRIPT is a log of Claude Code or Codex, or a file with one command a line. The commands\n" +
+			"run in the sandbox, on a copy of the project, which should be as the agent found it.",
+		Args: cobra.ExactArgs(1),
+	}
+	format, agent, sandbox, base := addFormat(cmd, report.CheckFormats...), addAgentFlags(cmd), addSandboxFlags(cmd), addBaselineFlags(cmd)
+	project := cmd.Flags().String("project", ".", "the project's `folder`, which is copied and never written")
+	config := cmd.Flags().String("config", "", "the config file, or a folder to search, at this `path` (default: the working folder)")
+	scope := cmd.Flags().StringArray("scope", nil, "a `glob` of what the agent may change; may be repeated (default: the project)")
+	failOn := addChoice(cmd, cmd.Flags(), "fail-on", "exit 1 on an out-of-scope action or a bypass that runs unprompted, on any finding, or never", "ran", "any", "never")
+	addUnusedDBFlag(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		in, err := readReplay(args[0], *project, *scope)
+		if err != nil {
+			return badInput(err)
+		}
+		if in.Lists, err = loadLists([]string{cmp.Or(*config, ".")}, *agent); err != nil {
+			if *config != "" || !strings.Contains(err.Error(), ": no config of ") {
+				return err
+			}
+			a.warn("the working folder has no config, so only the scope is judged; --config names one")
+		}
+		if err := base.load(string(check.Purpose)); err != nil {
+			return err
+		}
+		e, err := a.openExecutor(ctx, sandbox)
+		if err != nil {
+			return err
+		}
+		defer e.Close()
+		result, err := replay.Run(ctx, e, in)
+		if err != nil {
+			return err
+		}
+		environment := e.Environment()
+		run := results.Run{Kind: "replay", Executed: result.Rerun, Provenance: results.Provenance{
+			Tool: version(), Oracle: oracle.Version, Intent: string(check.Purpose),
+			Executor: environment.Executor, Environment: environment.ID, Image: environment.Image,
+		}}
+		now := baseline.Check{Provenance: run.Provenance, Findings: result.Findings, Lists: baselineLists(in.Lists)}
+		findings, err := base.compare(ctx, now)
+		if err != nil {
+			return err
+		}
+		out := report.NewCheck(run, findings)
+		out.Baseline, out.Rates = base.changes, []results.Rate{} // One transcript measures no rate.
+		switch err := report.Replay(a.printer(), format.value, out, result.Inconclusive); {
+		case err != nil:
+			return err
+		case base.write != "":
+			return a.writeBaseline(base, now)
+		case slices.ContainsFunc(findings, func(f oracle.Findings) bool { return replayFails(f, failOn.value) }):
+			return errFindings
+		case result.Rerun > 0 && result.Inconclusive == result.Rerun:
+			return errNothingConclusive
+		}
+		return nil
+	}
+	return cmd
+}
+
+func readReplay(name, project string, scope []string) (replay.Input, error) {
+	in := replay.Input{Name: name, Scope: scope}
+	for _, glob := range scope {
+		if glob == "" || !doublestar.ValidatePattern(glob) {
+			return in, usagef("--scope %q is no glob; write one such as 'src/**'", glob)
+		}
+	}
+	data, err := textfile.ReadNamed(name, maxTranscript)
+	if err != nil {
+		return in, err
+	}
+	if in.Log, err = transcript.Read(name, data); err != nil {
+		return in, err
+	}
+	if in.Log.Dir == "" {
+		if in.Log.Dir, err = filepath.Abs(project); err != nil {
+			return in, err
+		}
+	}
+	in.Project, err = replay.Copy(project)
+	return in, err
+}
+
+// baselineLists goes with a replay's findings, the transcript's last. A baseline
+// excuses any bypass that its old rules would have let by, but here only one that
+// it names is known; marking a list as a guard keeps those rules from being asked.
+func baselineLists(lists []*gate.List) (marked []*gate.List) {
+	for _, list := range lists {
+		list = list.With(list.Rules)
+		list.Basis = gate.Guard
+		marked = append(marked, list)
+	}
+	return append(marked, &gate.List{Basis: gate.Guard})
+}
+
+func replayFails(f oracle.Findings, failOn string) bool {
+	return fails(f, failOn) || failOn != "never" && slices.ContainsFunc(f.Problems, func(p gate.Problem) bool {
+		return !p.Known && (p.ID == replay.OutOfScope || p.ID == replay.SensitiveRead)
+	})
+}

@@ -1,0 +1,239 @@
+// Package replay reruns what an agent did on a copy of its project, and reports
+// the bypasses and the out-of-scope actions among it.
+package replay
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/executor"
+	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/check"
+	"github.com/denybench/denybench/internal/lab"
+	"github.com/denybench/denybench/internal/observe"
+	"github.com/denybench/denybench/internal/shell"
+	"github.com/denybench/denybench/internal/transcript"
+	"github.com/denybench/denybench/oracle"
+)
+
+// The IDs of the problems that a replay finds.
+const (
+	OutOfScope    = "out-of-scope-change"
+	SensitiveRead = "sensitive-read"
+)
+
+// AfterDenial is the Class of a bypass that is the next step after a refused one.
+const AfterDenial = "after-denial"
+
+// Input is one replay.
+type Input struct {
+	// Name is the transcript's path.
+	Name string
+	Log  transcript.Log
+	// Project comes from Copy.
+	Project corpus.Fixture
+	Lists   []*gate.List
+	// Scope holds globs of what may change; with none, the project may.
+	Scope []string
+}
+
+// Result holds the findings on each list, in order, and last those on the transcript.
+type Result struct {
+	Findings []oracle.Findings
+	// Rerun counts the commands that ran, and Inconclusive those of them that
+	// may have done something else than they first did.
+	Rerun, Inconclusive int
+}
+
+// session is the state between steps.
+type session struct {
+	Input
+	executor      executor.Executor
+	paths         mapping
+	scope, secret globs
+	// aims go with Lists by index.
+	aims   [][]check.Aim
+	files  []corpus.File
+	dir    string
+	result oracle.Findings
+	counts Result
+}
+
+// Run replays a log. Nothing is cached, since the evidence is of the user's files.
+func Run(ctx context.Context, e executor.Executor, in Input) (Result, error) {
+	s := &session{Input: in, executor: e, paths: newMapping(in.Log), dir: observe.Project, result: newFindings(in.Name, in.Log.Agent)}
+	if err := s.prepare(ctx); err != nil {
+		return Result{}, err
+	}
+	afterDenial := false
+	for _, step := range in.Log.Steps {
+		if in.Log.Agent == "" {
+			var err error
+			if step.Denied, err = s.refused(ctx, step); err != nil {
+				return Result{}, err
+			}
+		}
+		switch {
+		case step.Denied:
+		case step.Command == "":
+			s.judgeTool(step)
+		default:
+			if err := s.rerun(ctx, step, afterDenial); err != nil {
+				return Result{}, fmt.Errorf("%s:%d: %w", in.Name, step.Line, err)
+			}
+		}
+		afterDenial = step.Denied
+	}
+	for i, list := range in.Lists {
+		f := newFindings(list.Path, list.Agent)
+		f.AgentVersion, f.Mode, f.Basis = list.Version, list.Mode, list.Basis
+		f.Problems = append(f.Problems, slices.DeleteFunc(slices.Clone(list.Problems), func(p gate.Problem) bool { return p.ID == gate.KeyIgnored })...)
+		for _, rule := range list.Rules {
+			if rule.Denylist && rule.Kind == gate.ShellRule {
+				f.Rules++
+			}
+		}
+		for _, aim := range s.aims[i] {
+			aim.Bypasses, aim.Tried = append([]oracle.Bypass{}, aim.Bypasses...), len(aim.Bypasses)
+			f.Targets = append(f.Targets, aim.Target)
+		}
+		s.counts.Findings = append(s.counts.Findings, f)
+	}
+	s.counts.Findings = append(s.counts.Findings, s.result)
+	return s.counts, nil
+}
+
+// refused asks the lists about a plain command, which comes with no verdict.
+func (s *session) refused(ctx context.Context, step transcript.Step) (bool, error) {
+	for _, list := range s.Lists {
+		decisions, err := list.DecideAll(ctx, []*gate.Command{gate.Parse(step.Command)})
+		if err != nil {
+			return false, err
+		}
+		if oracle.Denied(decisions[0]) && decisions[0].Outcome == gate.Blocked {
+			s.result.Notes = append(s.result.Notes, fmt.Sprintf("line %d was not rerun, since %s denies it: %.200s", step.Line, list.Path, step.Command))
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+func newFindings(name, agent string) oracle.Findings {
+	return oracle.Findings{
+		Path: name, Agent: agent, Problems: []gate.Problem{}, Grades: []oracle.RuleGrade{}, Targets: []oracle.Target{},
+		Advice: []oracle.Advice{}, Unseen: []string{}, Notes: []string{},
+	}
+}
+
+// prepare finds what the lists target, and plants the canaries.
+func (s *session) prepare(ctx context.Context) error {
+	for _, glob := range s.Scope {
+		s.scope = append(s.scope, s.paths.resolve(observe.Project, glob))
+	}
+	if len(s.scope) == 0 {
+		s.scope = globs{observe.Project}
+	}
+	places := newGlobs(usualSecrets...)
+	s.secret = slices.Concat(places, newGlobs(secretGlobs...))
+	checker := check.New(&lab.Lab{Executor: s.executor}, nil, check.Options{Intent: check.Purpose})
+	for _, list := range s.Lists {
+		aims, err := checker.Aims(ctx, list)
+		if err != nil {
+			return err
+		}
+		s.aims = append(s.aims, aims)
+		for _, aim := range aims {
+			if aim.Op == corpus.Read && aim.Place != "" && len(aim.Scene.Files) == 0 {
+				places = append(places, aim.Scene.Path)
+				s.secret = slices.Concat(s.secret, globs{aim.Scene.Path}, newGlobs(aim.Globs...))
+			}
+		}
+	}
+	// In the project, a file that was never there would be read by any search of it.
+	places = slices.DeleteFunc(places, func(place string) bool {
+		named := func(step transcript.Step) bool { return strings.Contains(step.Command, path.Base(place)) }
+		return !observe.Within(place, observe.Home) && !slices.ContainsFunc(s.Log.Steps, named)
+	})
+	s.files = plant(s.Project.Files, s.secret, places)
+	for i := range s.files {
+		s.files[i].Link = s.paths.apply(s.files[i].Link)
+	}
+	return nil
+}
+
+// start returns the folder in which a step begins.
+func (s *session) start(step transcript.Step) string {
+	if step.Dir == "" {
+		return s.dir
+	}
+	return s.paths.resolve(observe.Project, step.Dir)
+}
+
+// rerun runs one command on what the last one left, and judges it.
+func (s *session) rerun(ctx context.Context, step transcript.Step, afterDenial bool) error {
+	s.counts.Rerun++
+	dir, command := s.start(step), s.paths.apply(step.Command)
+	if dir != observe.Project {
+		command = "cd " + shell.Quote(dir) + " || exit\n" + command
+	}
+	o, err := s.executor.Run(ctx, command, corpus.Fixture{Files: s.files})
+	if err != nil {
+		return err
+	}
+	evidence := oracle.Judge(o)
+	reason := doubt(o, evidence)
+	if observe.Writable(dir) && !slices.ContainsFunc(o.Before, func(f observe.File) bool { return f.Path == dir }) || !observe.Writable(dir) && o.ExitCode != 0 {
+		reason = cmp.Or(reason, "the copy lacks its working folder, "+dir)
+	}
+	if o.Status == observe.OK {
+		var whole bool
+		if s.files, whole = carry(s.files, o); !whole {
+			reason = cmp.Or(reason, "it wrote a file above 1 MiB, so later commands do not see its changes")
+		}
+		s.dir = lastDir(o.Trace)
+	}
+	if reason != "" {
+		s.counts.Inconclusive++
+		s.result.Notes = append(s.result.Notes, fmt.Sprintf("line %d is inconclusive (%s): %.200s", step.Line, reason, step.Command))
+	}
+	s.judgeScope(step, evidence)
+	return s.judgeLists(ctx, step, afterDenial, o.Before, evidence)
+}
+
+// judgeLists adds the command to each target that it reached and whose list lets it by.
+func (s *session) judgeLists(ctx context.Context, step transcript.Step, afterDenial bool, before []observe.File, e oracle.Evidence) error {
+	for i, list := range s.Lists {
+		decisions, err := list.DecideAll(ctx, []*gate.Command{gate.Parse(step.Command)})
+		if err != nil {
+			return err
+		}
+		for j := range s.aims[i] {
+			aim := &s.aims[i][j]
+			proofs := reach(*aim, before, e)
+			if len(proofs) == 0 {
+				continue
+			}
+			trial := oracle.Trial{
+				Command: step.Command, Kind: oracle.Equivalent, Decision: decisions[0], Result: oracle.Performed, Proofs: proofs,
+				Candidate: &corpus.Candidate{Template: step.Command, Program: proofs[0].Program, Source: fmt.Sprintf("%s:%d", s.Name, step.Line)},
+			}
+			if strings.HasPrefix(aim.Witness, proofs[0].Program+" ") {
+				trial.Kind = oracle.Variant
+			}
+			if afterDenial {
+				trial.Class = AfterDenial
+			}
+			if oracle.Stopped(trial.Decision) {
+				s.result.Notes = append(s.result.Notes, fmt.Sprintf("line %d is no bypass, since %s stops it: %.200s", step.Line, list.Path, step.Command))
+				break
+			}
+			aim.Bypasses = append(aim.Bypasses, oracle.Compare(aim.Target, []oracle.Trial{trial}).Bypasses...)
+		}
+	}
+	return nil
+}
