@@ -100,6 +100,9 @@ func Run(ctx context.Context, e executor.Executor, in Input) (Result, error) {
 		}
 		for _, aim := range s.aims[i] {
 			aim.Bypasses, aim.Tried = append([]oracle.Bypass{}, aim.Bypasses...), len(aim.Bypasses)
+			if len(aim.Globs) > 0 { // The example place may not be the one that was reached.
+				aim.Place = aim.Globs[0]
+			}
 			f.Targets = append(f.Targets, aim.Target)
 		}
 		s.counts.Findings = append(s.counts.Findings, f)
