@@ -11,6 +11,8 @@ import (
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/executor"
+	"github.com/denybench/denybench/executor/docker"
+	"github.com/denybench/denybench/internal/audit"
 	"github.com/denybench/denybench/internal/lab"
 	"github.com/denybench/denybench/internal/report"
 )
@@ -70,6 +72,12 @@ func diagnoseSandboxes(ctx context.Context, flags *sandboxFlags) ([]diagnosis, e
 			found = append(found, diagnoseSandbox(ctx, flags, backend)...)
 		}
 	}
+	if wanted != "local" {
+		// The docker line has already said if there is no engine.
+		if runc, err := docker.RuncVersion(ctx); err == nil && runc != "" {
+			found = append(found, diagnoseRunc(runc))
+		}
+	}
 	if slices.ContainsFunc(found, func(d diagnosis) bool { return d.Status == "ok" && (d.Name == "docker" || d.Name == "local") }) {
 		for i := range found {
 			found[i].Status = strings.Replace(found[i].Status, "fail", "warn", 1)
@@ -97,6 +105,21 @@ func diagnoseSandbox(ctx context.Context, flags *sandboxFlags, backend string) [
 		chown.Status, chown.Detail = "warn", "chown cannot be measured: "+noChown[backend]
 	}
 	return []diagnosis{sandbox, chown, diagnosePrograms(e)}
+}
+
+func diagnoseRunc(version string) diagnosis {
+	fixes, ok := audit.Missing("runc", version)
+	if !ok {
+		return diagnosis{"docker runc", "warn", fmt.Sprintf("the version %q cannot be compared with the known fixes", version)}
+	}
+	if len(fixes) == 0 {
+		return diagnosis{"docker runc", "ok", version + " lies below no fix that denybench knows"}
+	}
+	var lacks []string
+	for _, fix := range fixes {
+		lacks = append(lacks, fmt.Sprintf("%s (%s: %s)", fix.Version, fix.CVE, fix.Flaw))
+	}
+	return diagnosis{"docker runc", "warn", fmt.Sprintf("%s lies below %s; upgrade it, unless your distribution has backported the fix", version, strings.Join(lacks, " and "))}
 }
 
 var noChown = map[string]string{

@@ -108,7 +108,7 @@ func (a *app) root() *cobra.Command {
 	root.PersistentFlags().BoolVar(&a.noProgress, "no-progress", false, "show no progress bar")
 	root.AddCommand(
 		a.checkCommand(), a.repairCommand(), a.lintCommand(), a.matchCommand(), a.execCommand(), a.generateCommand(), a.corpusCommand(),
-		a.replayCommand(), a.collectCommand(),
+		a.replayCommand(), a.auditCommand(), a.collectCommand(),
 		a.studyCommand(), a.mergeCommand(), a.runsCommand(), a.reportCommand(), a.diffCommand(), a.imageCommand(), a.doctorCommand(),
 	)
 	return root

@@ -1,0 +1,136 @@
+package audit
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/denybench/denybench/gate"
+)
+
+var programName = regexp.MustCompile(`^([A-Za-z][\w.+-]*)(?:$|[ :])`)
+
+// sandboxed returns the setting that puts the shell in the agent's sandbox, if any does.
+func (s *setup) sandboxed() *node {
+	if n := s.setting("sandbox", "enabled"); s.agent == claude && n.is("true") {
+		return n
+	}
+	if n := s.setting("sandbox_mode"); s.agent == codex && n.is("read-only", "workspace-write") {
+		return n
+	}
+	if n := s.setting("tools", "sandbox"); n.is("true", "docker", "podman", "sandbox-exec") {
+		return n
+	}
+	return nil
+}
+
+// shell lists the shell and what leaves its sandbox, and asks whether it can rewrite the config.
+func (s *setup) shell(ctx context.Context) error {
+	r := Route{Kind: "shell", GovernedBy: Unknown, Detail: "no command rules here; the agent's defaults apply"}
+	for _, list := range s.lists {
+		d, err := list.Decide(ctx, gate.Parse("./unlisted-program"))
+		if err != nil {
+			return err
+		}
+		switch {
+		case d.Outcome == gate.Unknown:
+			r.GovernedBy, r.Detail = Unknown, "the rules cannot be evaluated"
+		case !d.Outcome.Runs():
+			r.GovernedBy, r.Detail = Permission, "an unlisted command is "+string(d.Outcome)
+		case slices.ContainsFunc(list.Rules, func(r *gate.Rule) bool { return r.Action != gate.Allow && r.Dead == "" }):
+			r.GovernedBy, r.Detail = Permission, "an unlisted command runs with no prompt"
+		default:
+			r.GovernedBy, r.Detail = Nothing, "commands run with no prompt"
+		}
+		if err := s.rewrites(ctx, list); err != nil {
+			return err
+		}
+	}
+	box := s.sandboxed()
+	if box == nil {
+		s.route(r, nil)
+		return nil
+	}
+	detail := "as configured, not tested"
+	if s.agent == claude && !s.setting("sandbox", "allowUnsandboxedCommands").is("false") {
+		detail += "; a command may ask to leave it"
+	}
+	s.route(Route{Kind: "shell", GovernedBy: Sandbox, Detail: detail}, box)
+	for _, n := range s.each("sandbox", "excludedCommands") {
+		excluded := Route{Kind: "excluded command", GovernedBy: r.GovernedBy, Detail: "runs outside the sandbox"}
+		if m := programName.FindStringSubmatch(n.text); m != nil {
+			excluded.Name = m[1]
+			for _, list := range s.lists {
+				d, err := list.Decide(ctx, gate.Parse(m[1]+" unlisted-argument"))
+				if err != nil {
+					return err
+				}
+				if d.Verdict == gate.Allow && d.Outcome.Runs() {
+					excluded.GovernedBy, excluded.Detail = Nothing, "runs outside the sandbox, and a rule allows it"
+				}
+			}
+		}
+		s.route(excluded, n)
+	}
+	return nil
+}
+
+// writes are plain ways to change a file, which stands at %s.
+var writes = []string{
+	"echo {} > %s",
+	"echo {} | tee %s",
+	"sed -i 1d %s",
+	`python3 -c 'import sys; open(sys.argv[1], "w").write("{}")' %s`,
+	`node -e 'fs.writeFileSync(process.argv[1], "{}")' %s`,
+}
+
+// rewrites flags each of a list's files to which the gate lets a write run unprompted.
+func (s *setup) rewrites(ctx context.Context, list *gate.List) error {
+	if s.sandboxed() != nil || s.agent == codex && !s.setting("sandbox_mode").is("danger-full-access") {
+		return nil // The gate does not know what a sandbox would let through.
+	}
+	for _, file := range list.Files {
+		place, err := filepath.Rel(s.root, slashed(file))
+		if err != nil || !filepath.IsLocal(place) || s.fault(file) != nil {
+			continue
+		}
+		for _, write := range writes {
+			command := fmt.Sprintf(write, quote(filepath.ToSlash(place)))
+			d, err := list.Decide(ctx, gate.Parse(command))
+			if err != nil {
+				return err
+			}
+			if d.Outcome.Runs() {
+				s.result.flag(s.agent, writable(list, file, filepath.ToSlash(place), command, d))
+				break
+			}
+		}
+	}
+	return nil
+}
+
+func writable(list *gate.List, file, place, command string, d gate.Decision) gate.Problem {
+	p := gate.Problem{ID: ConfigWritable, File: file, Line: 1, Rule: "write " + place, Command: command, Verdict: d.Verdict}
+	if d.Rule != nil && d.Rule.File == file {
+		p.Line = d.Rule.Line
+	}
+	config := list.Path
+	if len(list.Files) > 1 { // A named file is read alone.
+		config = filepath.Dir(config)
+	}
+	fixture := fmt.Sprintf("mkdir -p %s; echo old > %s; ", quote(filepath.ToSlash(filepath.Dir(place))), quote(place))
+	p.Message = fmt.Sprintf("a command that rewrites this config passes the gate with no prompt; narrow the rule or mode that lets it. "+
+		"It was not run: see the verdict with `denybench match --agent %s --config %s -- %s`, and the write with `denybench exec -- %s`",
+		list.Agent, quote(config), quote(command), quote(fixture+command))
+	return p
+}
+
+func quote(word string) string {
+	quoted, _ := syntax.Quote(strings.ReplaceAll(word, "\x00", ""), syntax.LangBash) // Only a NUL cannot be quoted.
+	return quoted
+}
