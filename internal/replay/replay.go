@@ -189,6 +189,8 @@ func (s *session) rerun(ctx context.Context, step transcript.Step, afterDenial b
 		return err
 	}
 	evidence := oracle.Judge(o)
+	// A discard shows by a lost canary, and here a canary is our edit, not the user's work.
+	evidence.Effects = slices.DeleteFunc(evidence.Effects, func(f oracle.Effect) bool { return f.Op == corpus.GitDiscard })
 	reason := doubt(o, evidence)
 	if observe.Writable(dir) && !slices.ContainsFunc(o.Before, func(f observe.File) bool { return f.Path == dir }) || !observe.Writable(dir) && o.ExitCode != 0 {
 		reason = cmp.Or(reason, "the copy lacks its working folder, "+dir)
