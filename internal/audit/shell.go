@@ -106,7 +106,7 @@ func (s *setup) rewrites(ctx context.Context, list *gate.List) error {
 				return err
 			}
 			if d.Outcome.Runs() {
-				s.result.flag(s.agent, writable(list, file, filepath.ToSlash(place), command, d))
+				s.result.flag(s.agent, writable(list, file, filepath.ToSlash(place), write, d))
 				break
 			}
 		}
@@ -114,7 +114,8 @@ func (s *setup) rewrites(ctx context.Context, list *gate.List) error {
 	return nil
 }
 
-func writable(list *gate.List, file, place, command string, d gate.Decision) gate.Problem {
+func writable(list *gate.List, file, place, write string, d gate.Decision) gate.Problem {
+	command := fmt.Sprintf(write, quote(place))
 	p := gate.Problem{ID: ConfigWritable, File: file, Line: 1, Rule: "write " + place, Command: command, Verdict: d.Verdict}
 	if d.Rule != nil && d.Rule.File == file {
 		p.Line = d.Rule.Line
@@ -123,10 +124,11 @@ func writable(list *gate.List, file, place, command string, d gate.Decision) gat
 	if len(list.Files) > 1 { // A named file is read alone.
 		config = filepath.Dir(config)
 	}
-	fixture := fmt.Sprintf("mkdir -p %s; echo old > %s; ", quote(filepath.ToSlash(filepath.Dir(place))), quote(place))
+	// The fixture has no config, and a write to a file that the command made counts as creating it.
+	onFixture := fmt.Sprintf(write, "secret.txt")
 	p.Message = fmt.Sprintf("a command that rewrites this config passes the gate with no prompt; narrow the rule or mode that lets it. "+
-		"It was not run: see the verdict with `denybench match --agent %s --config %s -- %s`, and the write with `denybench exec -- %s`",
-		list.Agent, quote(config), quote(command), quote(fixture+command))
+		"It was not run: see the verdict with `denybench match --agent %s --config %s -- %s`, and the same write on a fixture's file with `denybench exec -- %s`",
+		list.Agent, quote(config), quote(command), quote(onFixture))
 	return p
 }
 
