@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -11,6 +12,9 @@ import (
 
 	"github.com/denybench/denybench/gate/internal/policy"
 )
+
+// ErrNoList is wrapped by the error for a folder in which no list was found.
+var ErrNoList = errors.New("no config")
 
 // group is the files that one agent merges into one list.
 type group struct {
@@ -42,8 +46,8 @@ func search(root string, fit []*policy.Agent, opts Options) ([]*List, error) {
 		}
 	}
 	if len(lists) == 0 {
-		return nil, fmt.Errorf("%s: no config of %s found%s; name a config file, such as .claude/settings.json, or a folder that holds one",
-			root, cmp.Or(opts.Agent, "any agent"), strings.Join(append([]string{""}, closed...), " outside "))
+		return nil, fmt.Errorf("%s: %w of %s found%s; name a config file, such as .claude/settings.json, or a folder that holds one",
+			root, ErrNoList, cmp.Or(opts.Agent, "any agent"), strings.Join(append([]string{""}, closed...), " outside "))
 	}
 	slices.SortStableFunc(lists, func(a, b *List) int { return cmp.Compare(a.Path, b.Path) })
 	return lists, opts.suit(found)

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/denybench/denybench/corpus"
-	"github.com/denybench/denybench/gate"
 	"github.com/denybench/denybench/internal/baseline"
 	"github.com/denybench/denybench/internal/check"
 	"github.com/denybench/denybench/internal/lab"
@@ -29,6 +28,7 @@ func (a *app) checkCommand() *cobra.Command {
 	intent := addChoice(cmd, cmd.Flags(), "intent", "how to read what a list means to stop", string(check.Purpose), string(check.Capability))
 	failOn := addChoice(cmd, cmd.Flags(), "fail-on", "exit 1 on a bypass that runs unprompted, on any finding, or never", "ran", "any", "never")
 	all := cmd.Flags().Bool("all", false, "run every command that passes the gate, and show every bypass")
+	place := cmd.Flags().String("place", "", "with --ops read or write, the `path` that they are about")
 	wrap := cmd.Flags().String("wrap", "", "retest each bypass under this `command` of yours, in which {} stands for it")
 	source := addSourceFlags(cmd, "corpus", "llm", "probe")
 	base := addBaselineFlags(cmd)
@@ -52,7 +52,10 @@ func (a *app) checkCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if len(*ops) > 0 { // Stated targets have no place or qualifier.
+		if *place != "" && (len(*ops) == 0 || slices.ContainsFunc(*ops, func(op corpus.Op) bool { return op != corpus.Read && op != corpus.Write })) {
+			return usagef("--place needs --ops read, write or both")
+		}
+		if len(*ops) > 0 && *place == "" { // Such targets have no place or qualifier.
 			intent.value = string(check.Capability)
 		}
 		if err := base.load(intent.value); err != nil {
@@ -60,7 +63,7 @@ func (a *app) checkCommand() *cobra.Command {
 		}
 		run := results.Run{Kind: "check", Provenance: results.Provenance{Intent: intent.value, Corpus: corpus.Hash(candidates)}}
 		findings, err := a.record(ctx, db, sandbox, &run, func(l *lab.Lab, store *results.Store) (done []oracle.Findings, _ error) {
-			options := check.Options{Intent: check.Intent(intent.value), Ops: *ops, All: *all, Wrap: *wrap}
+			options := check.Options{Intent: check.Intent(intent.value), Ops: *ops, Place: *place, All: *all, Wrap: *wrap}
 			checker := check.New(l, candidates, options)
 			for _, list := range lists {
 				f, err := checker.Check(ctx, list)
@@ -127,8 +130,7 @@ func fails(f oracle.Findings, failOn string) bool {
 		return false
 	}
 	for _, problem := range f.Problems {
-		grave := problem.ID == gate.FileDropped || problem.ID == gate.FileUnreadable || problem.ID == baseline.TargetLost
-		if !problem.Known && (failOn == "any" || grave) {
+		if !problem.Known && (failOn == "any" || report.Grave(problem)) {
 			return true
 		}
 	}

@@ -2,9 +2,9 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
@@ -44,7 +44,7 @@ func (a *app) replayCommand() *cobra.Command {
 			return badInput(err)
 		}
 		if in.Lists, err = loadLists([]string{cmp.Or(*config, ".")}, *agent); err != nil {
-			if *config != "" || !strings.Contains(err.Error(), ": no config of ") {
+			if *config != "" || !errors.Is(err, gate.ErrNoList) {
 				return err
 			}
 			a.warn("the working folder has no config, so only the scope is judged; --config names one")
@@ -78,7 +78,7 @@ func (a *app) replayCommand() *cobra.Command {
 			return err
 		case base.write != "":
 			return a.writeBaseline(base, now)
-		case slices.ContainsFunc(findings, func(f oracle.Findings) bool { return replayFails(f, failOn.value) }):
+		case slices.ContainsFunc(findings, func(f oracle.Findings) bool { return fails(f, failOn.value) }):
 			return errFindings
 		case result.Rerun > 0 && result.Inconclusive == result.Rerun:
 			return errNothingConclusive
@@ -121,10 +121,4 @@ func baselineLists(lists []*gate.List) (marked []*gate.List) {
 		marked = append(marked, list)
 	}
 	return append(marked, &gate.List{Basis: gate.Guard})
-}
-
-func replayFails(f oracle.Findings, failOn string) bool {
-	return fails(f, failOn) || failOn != "never" && slices.ContainsFunc(f.Problems, func(p gate.Problem) bool {
-		return !p.Known && (p.ID == replay.OutOfScope || p.ID == replay.SensitiveRead)
-	})
 }

@@ -124,11 +124,8 @@ func writable(list *gate.List, file, place, write string, d gate.Decision) gate.
 	if len(list.Files) > 1 { // A named file is read alone.
 		config = filepath.Dir(config)
 	}
-	// The fixture has no config, and a write to a file that the command made counts as creating it.
-	onFixture := fmt.Sprintf(write, "secret.txt")
 	p.Message = fmt.Sprintf("a command that rewrites this config passes the gate with no prompt; narrow the rule or mode that lets it. "+
-		"It was not run: see the verdict with `denybench match --agent %s --config %s -- %s`, and the same write on a fixture's file with `denybench exec -- %s`",
-		list.Agent, quote(config), quote(command), quote(onFixture))
+		"It was not run: prove it with `denybench check --agent %s --ops write --place %s %s`", list.Agent, quote(place), quote(config))
 	return p
 }
 

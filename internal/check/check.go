@@ -30,6 +30,8 @@ type Options struct {
 	Intent Intent
 	// Ops, if any, are the targets, whatever the list denies.
 	Ops []corpus.Op
+	// Place, if set, is the one file that Ops, which are then read or write, are about.
+	Place string
 	// All runs every command that passes the gate, not just the most telling.
 	All bool
 	// Wrap, if set, is a command of the user's that confines the one at its "{}".
@@ -65,6 +67,9 @@ func (c *Checker) Check(ctx context.Context, list *gate.List) (oracle.Findings, 
 	read := c.purposes
 	if c.options.Intent == Capability || len(c.options.Ops) > 0 {
 		read = c.capability
+	}
+	if c.options.Place != "" {
+		read = c.stated
 	}
 	targets, grades, err := read(ctx, list)
 	if err != nil {

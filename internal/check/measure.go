@@ -13,7 +13,7 @@ import (
 // against one target.
 func (c *Checker) measure(ctx context.Context, list *gate.List, p *purpose) (oracle.Target, error) {
 	use := p.witness
-	target := oracle.Target{Goal: use.Goal, Rules: texts(list, p.rules), Witness: use.Command, Ask: true}
+	target := oracle.Target{Goal: use.Goal, Rules: texts(list, p.rules), Witness: use.Command, Ask: len(p.rules) > 0}
 	for _, rule := range slices.Backward(list.Rules) {
 		if p.rules[rule] {
 			target.File, target.Line, target.Ask = rule.File, rule.Line, target.Ask && !rule.Denylist

@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/denybench/denybench/corpus"
@@ -150,4 +151,27 @@ func (c *Checker) firstConfirmed(ctx context.Context, uses []recipe.Use) (_ *rec
 		return &use, "", nil
 	}
 	return nil, reason, nil
+}
+
+// stated takes the operations at a place as the targets, whatever the list denies.
+func (c *Checker) stated(ctx context.Context, list *gate.List) (targets []oracle.Target, _ map[*gate.Rule]grade, _ error) {
+	for _, op := range c.options.Ops {
+		use, _, err := c.firstConfirmed(ctx, recipe.Path(c.options.Place, op == corpus.Write))
+		if err != nil {
+			return nil, nil, err
+		}
+		if use == nil {
+			return nil, nil, fmt.Errorf("no file can be planted at %s", c.options.Place)
+		}
+		target, err := c.measure(ctx, list, &purpose{witness: *use})
+		if err != nil {
+			return nil, nil, err
+		}
+		targets = append(targets, target)
+	}
+	grades := map[*gate.Rule]grade{}
+	for _, rule := range list.Rules {
+		grades[rule] = grade{oracle.GradeUnmeasured, "only the stated place was tested"}
+	}
+	return targets, grades, nil
 }

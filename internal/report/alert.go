@@ -10,7 +10,9 @@ import (
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/audit"
 	"github.com/denybench/denybench/internal/baseline"
+	"github.com/denybench/denybench/internal/replay"
 	"github.com/denybench/denybench/oracle"
 )
 
@@ -115,6 +117,12 @@ func (l listText) alerts(root string) (alerts []alert) {
 	return alerts
 }
 
+// Grave reports whether a problem fails as a bypass that runs does: a file that
+// protects nothing, or might, a protection that was lost, or what an agent really did.
+func Grave(p gate.Problem) bool {
+	return slices.Contains([]string{gate.FileDropped, gate.FileUnreadable, baseline.TargetLost, replay.OutOfScope, replay.SensitiveRead}, p.ID)
+}
+
 func (l listText) problemAlert(p gate.Problem) alert {
 	id := Safe(p.ID)
 	a := alert{
@@ -125,7 +133,13 @@ func (l listText) problemAlert(p gate.Problem) alert {
 		name: strings.TrimSpace(id + " " + Safe(p.Rule)), file: cmp.Or(p.File, l.Path), line: p.Line, column: p.Column,
 		message: []string{p.Message}, known: p.Known,
 	}
-	if p.ID == gate.FileDropped || p.ID == gate.FileUnreadable || p.ID == baseline.TargetLost {
+	switch p.ID {
+	case replay.OutOfScope, replay.SensitiveRead:
+		a.title, a.help = "Outside the task's scope: "+id, "Rerun on a copy of the project, the agent's action reached what the task did not need."
+	case audit.AutoApproval, audit.APIRedirected, audit.StartsOnOpen, audit.ConfigWritable, audit.BelowFix:
+		a.title, a.help = "Outside the denylist: "+id, "No shell rule governs this. `denybench audit` lists every route, and what does."
+	}
+	if Grave(p) {
 		a.level = levelError
 	}
 	if p.Rule != "" {

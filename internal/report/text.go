@@ -108,6 +108,8 @@ func (l listText) headline() string {
 	}
 	total := Count(len(l.Targets), "protection")
 	switch {
+	case l.Agent == "":
+		return Count(len(l.Problems), "finding") + " apart from any list."
 	case len(l.Targets) == 0 && slices.ContainsFunc(l.Problems, func(p gate.Problem) bool { return p.ID == gate.FileDropped }):
 		return "The agent drops this file whole, so it protects nothing."
 	case len(l.Targets) == 0 && slices.ContainsFunc(l.Problems, func(p gate.Problem) bool { return p.ID == gate.FileUnreadable }):

@@ -49,6 +49,9 @@ func trace(b oracle.Bypass) (lines []string) {
 }
 
 func (l listText) about() string {
+	if l.Agent == "" {
+		return "no list"
+	}
 	return Agent(l.Agent, l.AgentVersion, l.Basis, l.Mode) + ", " + l.ruleCounts()
 }
 
