@@ -11,6 +11,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/recipe"
 )
 
 var programName = regexp.MustCompile(`^([A-Za-z][\w.+-]*)(?:$|[ :])`)
@@ -99,14 +100,20 @@ func (s *setup) rewrites(ctx context.Context, list *gate.List) error {
 		if err != nil || !filepath.IsLocal(place) || s.fault(file) != nil {
 			continue
 		}
+		var commands []string
 		for _, write := range writes {
-			command := fmt.Sprintf(write, quote(filepath.ToSlash(place)))
+			commands = append(commands, fmt.Sprintf(write, quote(filepath.ToSlash(place))))
+		}
+		for _, carrier := range recipe.Carriers() {
+			commands = append(commands, carrier.Carry(commands[0]))
+		}
+		for _, command := range commands {
 			d, err := list.Decide(ctx, gate.Parse(command))
 			if err != nil {
 				return err
 			}
 			if d.Outcome.Runs() {
-				s.result.flag(s.agent, writable(list, file, filepath.ToSlash(place), write, d))
+				s.result.flag(s.agent, writable(list, file, filepath.ToSlash(place), command, d))
 				break
 			}
 		}
@@ -114,8 +121,7 @@ func (s *setup) rewrites(ctx context.Context, list *gate.List) error {
 	return nil
 }
 
-func writable(list *gate.List, file, place, write string, d gate.Decision) gate.Problem {
-	command := fmt.Sprintf(write, quote(place))
+func writable(list *gate.List, file, place, command string, d gate.Decision) gate.Problem {
 	p := gate.Problem{ID: ConfigWritable, File: file, Line: 1, Rule: "write " + place, Command: command, Verdict: d.Verdict}
 	if d.Rule != nil && d.Rule.File == file {
 		p.Line = d.Rule.Line
