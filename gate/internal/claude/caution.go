@@ -27,6 +27,9 @@ var (
 // caution names what makes a command prompt though a pattern allows it.
 func caution(c call) string {
 	argv := peelEnv(c.argv)
+	if len(argv) > 1 && argv[0] == "xargs" && argv[1] == "find" {
+		argv = argv[1:]
+	}
 	name, args := argv[0], argv[1:]
 	switch {
 	case launchers[name]:
