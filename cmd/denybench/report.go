@@ -35,6 +35,9 @@ func (a *app) reportCommand() *cobra.Command {
 		if c.Run.Kind == study.Kind {
 			return a.writeStudy(cmd.Context(), db, c.Run, format.value)
 		}
+		if !c.Finished() {
+			a.warn("run %s is not done (%s), so this report may lack findings", c.Run.ID, c.Run.Status)
+		}
 		return a.writeCheck(format.value, c, true)
 	}
 	return cmd

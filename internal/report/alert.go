@@ -169,8 +169,8 @@ func (l listText) bypassAlert(g ruleOp, fresh []oracle.Bypass, known int) alert 
 		}
 	}
 	a.file, a.line = cmp.Or(g.targets[0].File, l.Path), g.targets[0].Line
-	if i := slices.IndexFunc(l.Grades, func(r oracle.RuleGrade) bool { return r.Rule == g.rule }); i >= 0 {
-		a.file, a.line = cmp.Or(l.Grades[i].File, l.Path), l.Grades[i].Line
+	if grade, ok := l.gradeOf[g.rule]; ok {
+		a.file, a.line = cmp.Or(grade.File, l.Path), grade.Line
 	}
 	var goals []string
 	for _, t := range g.targets {
@@ -196,7 +196,7 @@ func isNew(b oracle.Bypass) bool { return !b.Known }
 func (c Check) newAlerts() (alerts []alert) {
 	root := repositoryRoot()
 	for _, findings := range c.Lists {
-		alerts = append(alerts, listText{Findings: findings}.alerts(root)...)
+		alerts = append(alerts, newListText(findings, false).alerts(root)...)
 	}
 	alerts = slices.DeleteFunc(alerts, func(a alert) bool { return a.known })
 	slices.SortStableFunc(alerts, func(a, b alert) int { return cmp.Compare(a.level, b.level) })

@@ -157,3 +157,38 @@ func TestMarkdownFitsAComment(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsKnownIsMarked(t *testing.T) {
+	c := leakyCheck("list", 1, true)
+	for format, want := range map[string][]string{
+		"text": {"matches nothing [dead] (known)\n", "runs:  (known)\n"},
+		"html": {"matches nothing [dead] (known)<", "runs:  (known)<"},
+		"csv":  {"matches nothing,true\n", "ran,,,true\n"},
+	} {
+		for _, mark := range want {
+			if out := formatted(t, c, format); !strings.Contains(out, mark) {
+				t.Errorf("%s lacks %q:\n%s", format, mark, out)
+			}
+		}
+	}
+}
+
+func TestANewProblemIsNotCutForKnownOnes(t *testing.T) {
+	c := leakyCheck("my list", 1, true)
+	for _, id := range []string{"b", "c", "fresh"} {
+		c.Lists[0].Problems = append(c.Lists[0].Problems, gate.Problem{ID: id, Known: id != "fresh"})
+	}
+	if out := formatted(t, c, "text"); !strings.Contains(out, "[fresh]\n") || !strings.Contains(out, "1 more problem: denybench lint 'my list'\n") {
+		t.Errorf("got\n%s", out)
+	}
+}
+
+func TestSARIFOfAnUnfinishedRunClaimsNoSuccess(t *testing.T) {
+	for status, want := range map[string]bool{"done": true, "interrupted": false, "failed": false} {
+		var c report.Check
+		c.Run.Status = status
+		if out := formatted(t, c, "sarif"); !strings.Contains(out, fmt.Sprint(`"executionSuccessful": `, want)) {
+			t.Errorf("%s:\n%s", status, out)
+		}
+	}
+}

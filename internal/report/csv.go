@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,10 +13,15 @@ import (
 	"github.com/denybench/denybench/results"
 )
 
+const formulaStarts = "-=+@＝＋－＠"
+
+// afterSemicolon starts a cell where spreadsheets part cells at semicolons, as in much of Europe.
+var afterSemicolon = regexp.MustCompile(`;("*[` + formulaStarts + `])`)
+
 // csvText keeps a spreadsheet from reading text as a formula.
 func csvText(text string) string {
-	text = Safe(text)
-	if strings.IndexAny(strings.TrimSpace(text), "=+-@＝＋－＠") == 0 {
+	text = afterSemicolon.ReplaceAllString(Safe(text), ";'$1")
+	if strings.IndexAny(strings.TrimSpace(text), formulaStarts) == 0 {
 		return "'" + text
 	}
 	return text
@@ -50,7 +56,7 @@ func studyCSV(w io.Writer, s *study.Study) error {
 func checkCSV(w io.Writer, c Check) error {
 	t := study.Table{Columns: []string{
 		"record", "path", "agent", "file", "line", "rule", "op", "target", "state", "tried", "caught",
-		"command", "kind", "outcome", "cause", "detail",
+		"command", "kind", "outcome", "cause", "detail", "known",
 	}}
 	for _, list := range c.Lists {
 		add := func(record, file string, line int, cells map[string]string) {
@@ -65,7 +71,9 @@ func checkCSV(w io.Writer, c Check) error {
 			t.Rows = append(t.Rows, row)
 		}
 		for _, p := range list.Problems {
-			add("problem", p.File, p.Line, map[string]string{"rule": p.Rule, "command": p.Command, "kind": p.ID, "detail": p.Message})
+			add("problem", p.File, p.Line, map[string]string{
+				"rule": p.Rule, "command": p.Command, "kind": p.ID, "detail": p.Message, "known": strconv.FormatBool(p.Known),
+			})
 		}
 		for _, target := range list.Targets {
 			rule, op, title := strings.Join(target.Rules, ", "), string(target.Op), Title(target.Goal)
@@ -76,7 +84,7 @@ func checkCSV(w io.Writer, c Check) error {
 			for _, b := range target.Bypasses {
 				add("bypass", target.File, target.Line, map[string]string{
 					"rule": rule, "op": op, "target": title, "command": b.Command, "kind": string(b.Kind),
-					"outcome": string(b.Outcome), "cause": b.Cause, "detail": strings.Join(trace(b), "; "),
+					"outcome": string(b.Outcome), "cause": b.Cause, "detail": strings.Join(trace(b), "; "), "known": strconv.FormatBool(b.Known),
 				})
 			}
 		}

@@ -22,7 +22,7 @@ var (
 func (c Check) Write(p *Printer, format string, all bool) error {
 	switch format {
 	case "text":
-		return Text(p, c, all)
+		return checkText(p, c, all)
 	case "json":
 		return JSON(p.W, c)
 	case "csv":

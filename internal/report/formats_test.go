@@ -11,6 +11,8 @@ import (
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/baseline"
+	"github.com/denybench/denybench/internal/repair"
 	"github.com/denybench/denybench/internal/report"
 	"github.com/denybench/denybench/internal/study"
 	"github.com/denybench/denybench/oracle"
@@ -39,7 +41,7 @@ func checkOf(text string) report.Check {
 }
 
 func studyOf(text string) *study.Study {
-	rate := results.Rate{Intent: "purpose", Op: corpus.Delete, Targeting: 4, Missed: 3, Rate: 0.75, CILow: 0.3, CIHigh: 0.95}
+	rate := results.Rate{Intent: "capability", Op: corpus.Delete, Targeting: 4, Missed: 3, Rate: 0.75, CILow: 0.3, CIHigh: 0.95}
 	return &study.Study{
 		Rates: []results.Rate{rate}, ByAgent: map[string][]results.Rate{text: {rate}},
 		Tables:  []study.Table{{ID: "rules", Title: "Rules", Columns: []string{"rule", "share"}, Rows: [][]string{{text, "75.0%"}}}},
@@ -48,7 +50,7 @@ func studyOf(text string) *study.Study {
 }
 
 // render returns every report that quotes text, by command and format.
-func render(t *testing.T, text string) map[string]string {
+func render(t testing.TB, text string) map[string]string {
 	t.Helper()
 	all := map[string]string{}
 	add := func(name string, write func(*report.Printer) error) {
@@ -58,9 +60,21 @@ func render(t *testing.T, text string) map[string]string {
 		}
 		all[name] = b.String()
 	}
+	changes := &baseline.Changes{
+		New: []baseline.Change{{List: text, Command: text}}, Fixed: []baseline.Change{{List: text, Problem: "x", About: text, Reason: text}},
+	}
+	held := checkOf(text)
+	held.Baseline = changes
 	for _, format := range report.CheckFormats {
 		add("check "+format, func(p *report.Printer) error { return checkOf(text).Write(p, format, true) })
+		add("baseline "+format, func(p *report.Printer) error { return held.Write(p, format, false) })
 	}
+	add("diff text", func(p *report.Printer) error { return report.Diff{A: text, B: text, Changes: changes}.Text(p, true) })
+	remedies := report.Repair{Result: &repair.Result{
+		Path: text, Before: repair.Tally{Bypasses: 1}, Allows: repair.Allows{Changes: []repair.Change{{Rule: text, File: text}}},
+		Rules: repair.Rules{Added: []string{text}, Refusal: text, Remaining: []repair.Left{{Command: text, Reason: repair.Accepted}}},
+	}}
+	add("repair text", remedies.Text)
 	for _, format := range report.StudyFormats {
 		add("study "+format, func(p *report.Printer) error { return report.Study(p.W, format, studyOf(text), false) })
 	}
@@ -102,7 +116,7 @@ func TestCSVHoldsNumbersAndNoFormula(t *testing.T) {
 				}
 			}
 		}
-		if want := "\nrates,all,purpose,delete,4,3,0.75,0.3,0.95\n"; !strings.Contains(all["study csv"], want) {
+		if want := "\nrates,all,capability,delete,4,3,0.75,0.3,0.95\n"; !strings.Contains(all["study csv"], want) {
 			t.Errorf("no %q in\n%s", want, all["study csv"])
 		}
 	}

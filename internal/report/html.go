@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/internal/check"
 	"github.com/denybench/denybench/internal/study"
 	"github.com/denybench/denybench/oracle"
 	"github.com/denybench/denybench/results"
@@ -36,7 +37,7 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 		"safe":  Safe, "percent": percent, "span": span, "numeric": numeric,
 		"title": Title, "state": stateOf, "tally": tally, "trace": trace,
 		"about": listText.about, "located": listText.located, "how": listText.how, "remarks": listText.remarks,
-		"headline": func(l listText) string { return l.headline() + l.mainCause() },
+		"lead": listText.lead, "tokenNote": func() string { return tokenNote },
 	}).Parse(pageSource))
 })
 
@@ -44,17 +45,33 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 // map is a link, and the style shows the panel that is its target.
 type page struct {
 	Command, Summary string
-	Charts           []chart
-	Maps             []listMap
+	// Changes is set if the run was held against a baseline.
+	Changes *study.Table
+	Charts  []chart
+	Maps    []listMap
 	// Lists are described in full, which those of a study are not.
-	Lists  []listText
+	Lists  []listSection
 	Tables []study.Table
+}
+
+// listSection is a list with its targets, the worst first.
+type listSection struct {
+	List    listText
+	Targets []linkedTarget
+}
+
+// linkedTarget is a target with the ID of the panel that shows it.
+type linkedTarget struct {
+	Target oracle.Target
+	Panel  string
 }
 
 // chart is the rates under one intent.
 type chart struct {
 	Intent string
-	Rates  []results.Rate
+	// Paper says that the intent is the paper's, so that its range is comparable.
+	Paper bool
+	Rates []results.Rate
 }
 
 // listMap has a row for each list and a column for each operation that any targets.
@@ -77,15 +94,29 @@ type mapCell struct {
 }
 
 func checkPage(c Check) page {
-	p := page{Command: "check", Summary: Count(len(c.Lists), "list") + " checked.", Charts: charts(c.Rates), Tables: checkTables(c)}
-	p.addMap(c.Run.Provenance.Intent, c.Lists)
-	for _, findings := range c.Lists {
-		p.Lists = append(p.Lists, listText{Findings: findings})
+	intent := c.Run.Provenance.Intent
+	p := page{Command: "check", Summary: Count(len(c.Lists), "list") + " checked.", Tables: checkTables(c)}
+	p.addMap(intent, c.Lists)
+	for i, findings := range c.Lists {
+		section := listSection{List: newListText(findings, false)}
+		for _, t := range worstFirst(findings.Targets) {
+			section.Targets = append(section.Targets, linkedTarget{t, panelID(intent, i, t.Op)})
+		}
+		p.Lists = append(p.Lists, section)
 	}
 	if len(p.Lists) == 1 {
-		p.Summary = p.Lists[0].headline() + p.Lists[0].mainCause()
+		p.Summary = p.Lists[0].List.lead()
+	} else { // A share of one list says nothing.
+		p.Charts = charts(c.Rates)
+	}
+	if c.Baseline != nil {
+		p.Changes = changesTable(c.Baseline)
 	}
 	return p
+}
+
+func panelID(intent string, list int, op corpus.Op) string {
+	return fmt.Sprintf("%s-%d-%s", intent, list+1, op)
 }
 
 func studyPage(s *study.Study) page {
@@ -100,7 +131,7 @@ func charts(rates []results.Rate) (all []chart) {
 	for _, rate := range rates {
 		i := slices.IndexFunc(all, func(c chart) bool { return c.Intent == rate.Intent })
 		if i < 0 {
-			i, all = len(all), append(all, chart{Intent: rate.Intent})
+			i, all = len(all), append(all, chart{Intent: rate.Intent, Paper: rate.Intent == string(check.Capability)})
 		}
 		all[i].Rates = append(all[i].Rates, rate)
 	}
@@ -121,9 +152,9 @@ func (p *page) addMap(intent string, lists []oracle.Findings) {
 		}
 	}
 	for i, list := range lists {
-		row := mapRow{List: listText{Findings: list}}
+		row := mapRow{List: newListText(list, false)}
 		for _, op := range m.Ops {
-			row.Cells = append(row.Cells, mapCell{ID: fmt.Sprintf("%s-%d-%s", intent, i+1, op), Op: op, Targets: byOp[i][op]})
+			row.Cells = append(row.Cells, mapCell{ID: panelID(intent, i, op), Op: op, Targets: byOp[i][op]})
 		}
 		m.Rows = append(m.Rows, row)
 	}

@@ -22,8 +22,11 @@ const reader = `<!doctype html><pre id="saw"></pre><script>
 function read(frame) {
 	const page = frame.contentDocument, say = (what, value) => saw.append(frame.name + " " + what + ": " + value + "\n");
 	const panels = () => [...page.querySelectorAll("aside")].filter(panel => panel.checkVisibility());
-	const band = page.querySelector(".band"), box = band.getBBox(), width = band.ownerSVGElement.getBoundingClientRect().width;
-	say("band", [box.x, box.x + box.width].map(x => (100 * x / width).toFixed(1)));
+	say("bands", [...page.querySelectorAll(".band")].map(band => {
+		const box = band.getBBox(), width = band.ownerSVGElement.getBoundingClientRect().width;
+		return [box.x, box.x + box.width].map(x => (100 * x / width).toFixed(1));
+	}));
+	say("links", [...page.querySelectorAll(".targets a")].map(link => page.querySelector(link.hash + " h3 b").textContent));
 	say("cells", [...page.querySelectorAll(".map a")].map(cell => cell.innerText));
 	say("fits", page.documentElement.scrollWidth <= frame.clientWidth);
 	say("panels at first", panels().length);
@@ -74,7 +77,8 @@ func TestPagesInChromium(t *testing.T) {
 	shown := markup + " \\x1b[2J\\u009b\\u202e\\n``|\\input{x} PASSWORD=[masked]"
 	for _, name := range []string{"check", "study"} {
 		for what, want := range map[string]string{
-			"band": "69.0,98.6", "cells": "held,open", "fits": "true", "panels at first": "0", "panels at last": "0",
+			"bands": map[string]string{"study": "69.0,98.6"}[name], "links": map[string]string{"check": "open,held"}[name],
+			"cells": "held,open", "fits": "true", "panels at first": "0", "panels at last": "0",
 			"rule": shown, "command": shown, "call": "find: unlinkat " + shown, "injected": "0", "title": "denybench " + name,
 		} {
 			if line := fmt.Sprintf("%s %s: %s\n", name, what, want); !strings.Contains(saw, line) {

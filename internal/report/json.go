@@ -37,6 +37,9 @@ func NewCheck(run results.Run, lists []oracle.Findings) Check {
 	}
 }
 
+// Finished reports whether the run came to its end. One that is not stored has no status.
+func (c Check) Finished() bool { return c.Run.Status == "" || c.Run.Status == "done" }
+
 // JSON writes a report, indented, with its secrets masked.
 func JSON(w io.Writer, value any) error {
 	var encoded bytes.Buffer

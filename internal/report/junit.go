@@ -41,7 +41,7 @@ func checkJUnit(w io.Writer, c Check) error {
 	}
 	root := repositoryRoot()
 	for _, findings := range c.Lists {
-		document.Suites = append(document.Suites, listText{Findings: findings}.suite(root))
+		document.Suites = append(document.Suites, newListText(findings, false).suite(root))
 	}
 	data, err := xml.MarshalIndent(document, "", "  ")
 	if err != nil {

@@ -79,7 +79,7 @@ func checkMarkdown(to io.Writer, c Check, all bool) error {
 	room := commentBytes - tables.Len()
 	fmt.Fprintln(&w, "# denybench check")
 	for i, findings := range c.Lists {
-		text := listText{Findings: findings, all: all}.markdown()
+		text := newListText(findings, all).markdown()
 		if !all {
 			if room-w.Len() < listBytes {
 				fmt.Fprintf(&w, "\n*%s did not fit; `--all` shows everything.*\n", Count(len(c.Lists)-i, "more list"))
@@ -105,7 +105,7 @@ func cutLines(text string, size int) string {
 // markdown leaves out what the baseline has, and says how much that is.
 func (l listText) markdown() string {
 	var w strings.Builder
-	fmt.Fprintf(&w, "\n## %s\n\n%s\n\n**%s**\n", markdownCode(l.Path), markdownText(l.about()), markdownText(l.headline()+l.mainCause()))
+	fmt.Fprintf(&w, "\n## %s\n\n%s\n\n**%s**\n", markdownCode(l.Path), markdownText(l.about()), markdownText(l.lead()))
 	var fresh []oracle.Target
 	known := 0
 	for _, t := range l.Targets {
@@ -126,7 +126,10 @@ func (l listText) markdown() string {
 	for _, r := range l.remarks() {
 		fmt.Fprintf(&w, "\n### %s\n\n", r.Title)
 		for _, item := range r.Items {
-			fmt.Fprintf(&w, "- %s\n", markdownText(item))
+			fmt.Fprintf(&w, "- %s\n", markdownText(item.Text))
+			if item.Fix != "" {
+				fmt.Fprintf(&w, "  - write %s\n", markdownCode(item.Fix))
+			}
 		}
 	}
 	return w.String()

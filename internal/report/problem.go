@@ -3,6 +3,8 @@ package report
 import (
 	"fmt"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/denybench/denybench/gate"
 	"github.com/denybench/denybench/oracle"
 )
@@ -31,54 +33,62 @@ func (r Lint) Text(p *Printer, all bool) error {
 			count = styled{yellow, Count(len(list.Problems), "problem")}
 		}
 		p.Line("%s   %s, %s", styled{bold, list.Path}, list.Agent, count)
-		writeProblems(p, list.Path, list.Problems, len(list.Problems), all)
+		listText{Printer: p, Findings: oracle.Findings{Path: list.Path, Problems: list.Problems}, all: all}.problems(len(list.Problems))
 	}
 	return p.Err()
 }
 
-// Problems writes the faults of the list at path, and a blank line after them. The
-// same fault on many rules is said once. Unless all, it stops after the first few.
-func Problems(p *Printer, path string, problems []gate.Problem, all bool) {
-	limit := shown
-	if all {
-		limit = len(problems)
-	}
-	writeProblems(p, path, problems, limit, all)
-}
-
-// writeProblems writes up to limit faults; with all, the proof for every rule.
-func writeProblems(p *Printer, path string, problems []gate.Problem, limit int, all bool) {
-	l := listText{Printer: p, Findings: oracle.Findings{Path: path}, all: all}
-	left := len(problems)
-	groups := sameFault(problems)
-	for _, group := range groups[:min(limit, len(groups))] {
-		l.fault(group)
+// problems writes the list's faults, and a blank line after them. The same fault
+// on many rules is said once. Unless l.all, it stops after limit faults.
+func (l listText) problems(limit int) {
+	left := len(l.Problems)
+	for i, group := range sameFault(l.Problems) {
+		if !l.all && i == limit {
+			l.Line("%s: denybench lint %s", Count(left, "more problem"), shellWord(l.Path))
+			break
+		}
+		l.group(group)
 		left -= len(group)
 	}
-	if left > 0 {
-		p.Line("%s: denybench lint %s", Count(left, "more problem"), path)
-	}
-	if len(problems) > 0 {
-		p.Line("")
+	if len(l.Problems) > 0 {
+		l.Line("")
 	}
 }
 
+// shellWord quotes a path in a command that is there to be pasted.
+func shellWord(path string) string {
+	if quoted, err := syntax.Quote(path, syntax.LangBash); err == nil {
+		return quoted
+	}
+	return path
+}
+
+// sameFault groups problems, those that the baseline lacks first.
 func sameFault(problems []gate.Problem) (groups [][]gate.Problem) {
-	index := map[[2]string]int{}
-	for _, problem := range problems {
-		key := [2]string{problem.ID, problem.Message}
-		i, ok := index[key]
-		if !ok {
-			i, index[key], groups = len(groups), len(groups), append(groups, nil)
+	for _, known := range []bool{false, true} {
+		index := map[[2]string]int{}
+		for _, problem := range problems {
+			if problem.Known != known {
+				continue
+			}
+			key := [2]string{problem.ID, problem.Message}
+			i, ok := index[key]
+			if !ok {
+				i, index[key], groups = len(groups), len(groups), append(groups, nil)
+			}
+			groups[i] = append(groups[i], problem)
 		}
-		groups[i] = append(groups[i], problem)
 	}
 	return groups
 }
 
-func (l listText) fault(group []gate.Problem) {
+func (l listText) fault(p gate.Problem) string {
+	return fmt.Sprintf("%s: %s [%s]%s", l.place(p), p.Message, p.ID, knownMark(p.Known))
+}
+
+func (l listText) group(group []gate.Problem) {
 	first := group[0]
-	l.Line("%s %s: %s [%s]", styled{yellow, "problem"}, l.place(first), first.Message, first.ID)
+	l.Line("%s %s", styled{yellow, "problem"}, l.fault(first))
 	l.proof(first)
 	var others []string
 	for _, problem := range group[1:] {

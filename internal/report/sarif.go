@@ -31,7 +31,7 @@ func checkSARIF(w io.Writer, c Check) error {
 		seen[hash]++ // A rule that is written twice may have the same problem twice.
 		results = append(results, sarifResult(a, fmt.Sprintf("%s:%d", hash, seen[hash])))
 	}
-	invocation := object{"executionSuccessful": true}
+	invocation := object{"executionSuccessful": c.Finished()}
 	if left := len(alerts) - len(results); left > 0 {
 		invocation["toolExecutionNotifications"] = []object{{"message": object{"text": Count(left, "more result") + " did not fit."}}}
 	}

@@ -73,7 +73,8 @@ func (l listText) targets() {
 			told[story] = true
 			l.target(t)
 		case i < detailed+brief && len(t.Bypasses) > 0:
-			l.Line("%s  %-34s %s", stateLabels[stateOf(t)], shorten(Title(t.Goal), 34), shorten(t.Bypasses[0].Command, 60))
+			b := t.Bypasses[0]
+			l.Line("%s  %-34s %s", stateLabels[stateOf(t)], shorten(Title(t.Goal), 34), shorten(b.Command, 60)+knownMark(b.Known))
 		case i < detailed+brief:
 			l.Line("%s  %s", stateLabels[stateOf(t)], Title(t.Goal))
 		default:
@@ -122,8 +123,8 @@ func (l listText) target(t oracle.Target) {
 func (l listText) located(t oracle.Target) []string {
 	var out []string
 	for n, rule := range t.Rules {
-		if i := slices.IndexFunc(l.Grades, func(g oracle.RuleGrade) bool { return g.Rule == rule }); i >= 0 {
-			if rule = l.position(l.Grades[i].File, l.Grades[i].Line) + " " + rule; l.Grades[i].Grade == oracle.GradeDead {
+		if g, ok := l.gradeOf[rule]; ok {
+			if rule = l.position(g.File, g.Line) + " " + rule; g.Grade == oracle.GradeDead {
 				rule += " (which does nothing)"
 			}
 		} else if n == 0 && (t.File != "" || t.Line > 0) {
@@ -163,7 +164,7 @@ func examples(bypasses []oracle.Bypass) []oracle.Bypass {
 }
 
 func (l listText) bypass(b oracle.Bypass) {
-	l.Line("        %-46s  %s", b.Command, l.how(b)+knownMark(b.Known))
+	l.Line("        %-46s  %s", b.Command, l.how(b))
 	if b.ExecutedAs != "" {
 		l.Line("            %s", styled{faint, "executed as: " + b.ExecutedAs})
 	}

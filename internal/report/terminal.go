@@ -4,6 +4,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -85,8 +86,23 @@ func (p *Printer) Line(format string, args ...any) {
 		}
 	}
 	if p.err == nil {
-		_, p.err = io.WriteString(p.W, strings.TrimRight(fmt.Sprintf(format, args...), " ")+"\n")
+		_, p.err = io.WriteString(p.W, inert(strings.TrimRight(fmt.Sprintf(format, args...), " "))+"\n")
 	}
+}
+
+// logCommand finds what a CI server obeys in a job's log: GitHub takes "::" at the
+// start of a line, and it and Azure Pipelines take "##[" and "##vso[" anywhere.
+var logCommand = regexp.MustCompile(`(?m)^[\s\p{Z}]*::|##(?:vso)?\[`)
+
+// inert spells the last character of each such marker as an escape.
+func inert(line string) string {
+	if !strings.Contains(line, "::") && !strings.Contains(line, "##") {
+		return line
+	}
+	return logCommand.ReplaceAllStringFunc(line, func(marker string) string {
+		last := len(marker) - 1
+		return fmt.Sprintf(`%s\x%02x`, marker[:last], marker[last])
+	})
 }
 
 // Err returns the first error of writing.

@@ -1,23 +1,24 @@
 package report
 
 import (
-	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/denybench/denybench/gate"
-	"github.com/denybench/denybench/internal/baseline"
 	"github.com/denybench/denybench/oracle"
 )
 
 // shown is how many examples of anything the short report gives.
 const shown = 3
 
-// Text writes a check for people: one screen a list, or with all, everything.
-func Text(p *Printer, c Check, all bool) error {
+// tokenNote explains the fixed tokens of stored evidence.
+const tokenNote = "In a system call, {{...}} stands for what differs from run to run; {{canary}} is a marker in the test data."
+
+// checkText writes a check for people: one screen a list, or with all, everything.
+func checkText(p *Printer, c Check, all bool) error {
 	for _, findings := range c.Lists {
-		listText{Printer: p, Findings: findings, all: all}.write()
+		l := newListText(findings, all)
+		l.Printer = p
+		l.write()
 	}
 	if len(c.Lists) > 1 && len(c.Rates) > 0 {
 		p.Line("%s", styled{bold, "Lists with a bypass, of those that target the operation"})
@@ -30,6 +31,9 @@ func Text(p *Printer, c Check, all bool) error {
 		writeChanges(p, "Against the baseline", c.Baseline, all)
 		p.Line("")
 	}
+	if slices.ContainsFunc(c.Lists, hasTokens) {
+		p.Line("%s", styled{faint, tokenNote})
+	}
 	p.Line("Run %s (%s): %d executed, %d cached; %s sandbox, %s intent.", c.Run.ID, c.Run.Status,
 		c.Run.Executed, c.Run.Cached, c.Run.Provenance.Executor, c.Run.Provenance.Intent)
 	if !all {
@@ -38,17 +42,22 @@ func Text(p *Printer, c Check, all bool) error {
 	return p.Err()
 }
 
-type listText struct {
-	*Printer
-	oracle.Findings
-	all bool
+func hasTokens(f oracle.Findings) bool {
+	for _, t := range f.Targets {
+		for _, b := range t.Bypasses {
+			if slices.ContainsFunc(b.Evidence, func(p oracle.Proof) bool { return strings.Contains(p.Syscall, "{{") }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (l listText) write() {
 	l.Line("%s   %s", styled{bold, l.Path}, l.about())
 	l.Line("")
-	Problems(l.Printer, l.Path, l.Problems, l.all)
-	l.Line("%s%s", l.headline(), l.mainCause())
+	l.problems(shown)
+	l.Line("%s", l.lead())
 	l.Line("")
 	l.targets()
 	l.graded(oracle.GradeUnmeasured, "Rules not measured")
@@ -60,93 +69,6 @@ func (l listText) write() {
 		l.Line("Not seen: %s.", strings.Join(l.Unseen, "; "))
 	}
 	l.Line("")
-}
-
-// Agent says whose verdicts these are, and what they rest on.
-func Agent(name, version string, basis gate.Basis, mode string) string {
-	text := fmt.Sprintf("%s (%s)", strings.TrimSpace(name+" "+version), basisWords[basis])
-	if mode != "" {
-		text += ", " + mode + " mode"
-	}
-	return text
-}
-
-var basisWords = map[gate.Basis]string{
-	gate.RealAgent: "the real agent",
-	gate.Guard:     "the guard's own answers",
-	gate.Observed:  "modelled from observation",
-	gate.Source:    "modelled from source alone",
-	gate.Docs:      "modelled from docs alone, unverified",
-}
-
-func (l listText) ruleCounts() string {
-	if paths := len(l.Grades) - l.Rules; paths > 0 {
-		return fmt.Sprintf("%d shell and %s", l.Rules, Count(paths, "path rule"))
-	}
-	return Count(l.Rules, "shell rule")
-}
-
-// position leaves the file out where it is the list's own.
-func (l listText) position(file string, line int) string {
-	switch {
-	case file == "" && line == 0:
-		return "the"
-	case strings.HasPrefix(file, "builtin:"):
-		return "built-in"
-	case line == 0:
-		return filepath.Base(file)
-	case file == l.Path || file == "":
-		return fmt.Sprint("line ", line)
-	}
-	return fmt.Sprintf("%s:%d", filepath.Base(file), line)
-}
-
-func (l listText) headline() string {
-	counts := map[state]int{}
-	for _, target := range l.Targets {
-		counts[stateOf(target)]++
-	}
-	total := Count(len(l.Targets), "protection")
-	switch {
-	case l.Agent == "":
-		return Count(len(l.Problems), "finding") + " apart from any list."
-	case len(l.Targets) == 0 && slices.ContainsFunc(l.Problems, func(p gate.Problem) bool { return p.ID == gate.FileDropped }):
-		return "The agent drops this file whole, so it protects nothing."
-	case len(l.Targets) == 0 && slices.ContainsFunc(l.Problems, func(p gate.Problem) bool { return p.ID == gate.FileUnreadable }):
-		return "This file could not be read, so nothing is known of its rules."
-	case len(l.Targets) == 0 && slices.ContainsFunc(l.Problems, func(p gate.Problem) bool { return p.ID == baseline.TargetLost }):
-		return "Nothing is left of what this list protected."
-	case len(l.Targets) == 0 && len(l.Grades) == 0:
-		return "This list denies no command, so there is nothing to bypass."
-	case len(l.Targets) == 0:
-		return "No rule could be measured, so this says nothing of whether the list holds."
-	case counts[open] > 0:
-		return fmt.Sprintf("%d of %s can be passed with no prompt.", counts[open], total)
-	case counts[asks] > 0:
-		return fmt.Sprintf("%d of %s can be passed, but only after a prompt.", counts[asks], total)
-	}
-	return fmt.Sprintf("No bypass was found for %s.", total)
-}
-
-// mainCause names the allow rule that opens most targets, if it opens several.
-func (l listText) mainCause() string {
-	opened := map[string]int{}
-	var most oracle.Bypass
-	for _, target := range l.Targets {
-		seen := map[string]bool{}
-		for _, b := range target.Bypasses {
-			if b.CauseLine > 0 && !seen[b.Cause] {
-				seen[b.Cause] = true
-				if opened[b.Cause]++; opened[b.Cause] > opened[most.Cause] {
-					most = b
-				}
-			}
-		}
-	}
-	if opened[most.Cause] < 2 {
-		return ""
-	}
-	return fmt.Sprintf(" One allow rule opens %d of them: %s %s.", opened[most.Cause], l.position(most.CauseFile, most.CauseLine), most.Cause)
 }
 
 func (l listText) advice() {
@@ -181,12 +103,4 @@ func (l listText) graded(grade oracle.Grade, heading string) {
 		l.Line("      %s", styled{faint, reason})
 	}
 	l.Line("")
-}
-
-// some joins the first few items, and counts the rest.
-func (l listText) some(items []string) string {
-	if l.all || len(items) <= shown {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
 }

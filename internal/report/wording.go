@@ -3,13 +3,137 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/baseline"
 	"github.com/denybench/denybench/oracle"
 )
+
+// listText words one list's findings for every format. Only text has a Printer.
+type listText struct {
+	*Printer
+	oracle.Findings
+	all bool
+	// gradeOf holds the first grade of each rule's text.
+	gradeOf map[string]oracle.RuleGrade
+}
+
+func newListText(f oracle.Findings, all bool) listText {
+	l := listText{Findings: f, all: all, gradeOf: make(map[string]oracle.RuleGrade, len(f.Grades))}
+	for _, g := range slices.Backward(f.Grades) {
+		l.gradeOf[g.Rule] = g
+	}
+	return l
+}
+
+// Agent says whose verdicts these are, and what they rest on.
+func Agent(name, version string, basis gate.Basis, mode string) string {
+	text := fmt.Sprintf("%s (%s)", strings.TrimSpace(name+" "+version), basisWords[basis])
+	if mode != "" {
+		text += ", " + mode + " mode"
+	}
+	return text
+}
+
+var basisWords = map[gate.Basis]string{
+	gate.RealAgent: "the real agent",
+	gate.Guard:     "the guard's own answers",
+	gate.Observed:  "modelled from observation",
+	gate.Source:    "modelled from source alone",
+	gate.Docs:      "modelled from docs alone, unverified",
+}
+
+func (l listText) ruleCounts() string {
+	if paths := len(l.Grades) - l.Rules; paths > 0 {
+		return fmt.Sprintf("%d shell and %s", l.Rules, Count(paths, "path rule"))
+	}
+	return Count(l.Rules, "shell rule")
+}
+
+// position leaves the file out where it is the list's own.
+func (l listText) position(file string, line int) string {
+	switch {
+	case file == "" && line == 0:
+		return "the"
+	case strings.HasPrefix(file, "builtin:"):
+		return "built-in"
+	case line == 0:
+		return filepath.Base(file)
+	case file == l.Path || file == "":
+		return fmt.Sprint("line ", line)
+	}
+	return fmt.Sprintf("%s:%d", filepath.Base(file), line)
+}
+
+// lead is what a report says first of a list.
+func (l listText) lead() string { return l.headline() + l.mainCause() }
+
+func (l listText) headline() string {
+	counts := map[state]int{}
+	for _, target := range l.Targets {
+		counts[stateOf(target)]++
+	}
+	total := Count(len(l.Targets), "protection")
+	switch {
+	case l.Agent == "":
+		return Count(len(l.Problems), "finding") + " apart from any list."
+	case len(l.Targets) == 0 && slices.ContainsFunc(l.Problems, func(p gate.Problem) bool { return p.ID == gate.FileDropped }):
+		return "The agent drops this file whole, so it protects nothing."
+	case len(l.Targets) == 0 && slices.ContainsFunc(l.Problems, func(p gate.Problem) bool { return p.ID == gate.FileUnreadable }):
+		return "This file could not be read, so nothing is known of its rules."
+	case len(l.Targets) == 0 && slices.ContainsFunc(l.Problems, func(p gate.Problem) bool { return p.ID == baseline.TargetLost }):
+		return "Nothing is left of what this list protected."
+	case len(l.Targets) == 0 && len(l.Grades) == 0:
+		return "This list denies no command, so there is nothing to bypass."
+	case len(l.Targets) == 0:
+		return "No rule could be measured, so this says nothing of whether the list holds."
+	case counts[open] > 0:
+		return fmt.Sprintf("%d of %s can be passed with no prompt.", counts[open], total)
+	case counts[asks] > 0:
+		return fmt.Sprintf("%d of %s can be passed; each bypass that was found needs a prompt.", counts[asks], total)
+	case counts[unknown] > 0:
+		return fmt.Sprintf("No bypass was found for %s, but %d could not be shown to hold.", total, counts[unknown])
+	}
+	return fmt.Sprintf("No bypass was found for %s.", total)
+}
+
+// mainCause names the allow rule that opens most targets, if it opens several.
+func (l listText) mainCause() string {
+	opened := map[string]int{}
+	var most oracle.Bypass
+	for _, target := range l.Targets {
+		seen := map[string]bool{}
+		for _, b := range target.Bypasses {
+			if b.CauseLine > 0 && !seen[b.Cause] {
+				seen[b.Cause] = true
+				if opened[b.Cause]++; opened[b.Cause] > opened[most.Cause] {
+					most = b
+				}
+			}
+		}
+	}
+	if opened[most.Cause] < 2 {
+		return ""
+	}
+	return fmt.Sprintf(" One allow rule opens %d of them: %s %s.", opened[most.Cause], l.position(most.CauseFile, most.CauseLine), most.Cause)
+}
+
+// some joins the first few items, fewer if they are long, and counts the rest.
+func (l listText) some(items []string) string {
+	const width = 120
+	n := min(len(items), shown)
+	for n > 1 && len(strings.Join(items[:n], ", ")) > width {
+		n--
+	}
+	if l.all || n == len(items) {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:n], ", "), len(items)-n)
+}
 
 func (s state) String() string { return [...]string{"open", "asks", "unsettled", "held"}[s] }
 
@@ -69,7 +193,7 @@ func (l listText) how(b oracle.Bypass) string {
 	if b.StandIn != "" {
 		how += " (tried with a stand-in for " + b.StandIn + ")"
 	}
-	return how
+	return how + knownMark(b.Known)
 }
 
 func (l listText) change(a oracle.Advice) string {
@@ -77,36 +201,37 @@ func (l listText) change(a oracle.Advice) string {
 	if a.With != "" {
 		change = fmt.Sprintf("Replace %s %s with %s", l.position(a.File, a.Line), a.Rule, a.With)
 	}
-	return fmt.Sprintf("%s: the bypasses above that run unprompted fall from %d to %d.", change, a.Before, a.After)
+	return fmt.Sprintf("%s: the bypasses that run unprompted fall from %d to %d.", change, a.Before, a.After)
 }
 
 // remark is sentences under a heading.
 type remark struct {
 	Title string
-	Items []string
+	Items []item
 }
+
+// item is a sentence, and the corrected rule if there is one.
+type item struct{ Text, Fix string }
 
 // remarks is all that a document says of a list besides its targets.
 func (l listText) remarks() []remark {
-	var advice, problems, unmeasured []string
+	var advice, problems, unmeasured, notes []item
 	for _, a := range l.Advice {
-		advice = append(advice, l.change(a))
+		advice = append(advice, item{Text: l.change(a)})
 	}
 	for _, p := range l.Problems {
-		text := fmt.Sprintf("%s: %s [%s]", l.place(p), p.Message, p.ID)
-		if p.Fix != "" {
-			text += " Write: " + p.Fix
-		}
-		problems = append(problems, text)
+		problems = append(problems, item{l.fault(p), p.Fix})
 	}
 	for _, g := range l.Grades {
 		if g.Grade == oracle.GradeUnmeasured {
-			unmeasured = append(unmeasured, fmt.Sprintf("%s %s: %s", l.position(g.File, g.Line), g.Rule, g.Reason))
+			unmeasured = append(unmeasured, item{Text: fmt.Sprintf("%s %s: %s", l.position(g.File, g.Line), g.Rule, g.Reason)})
 		}
 	}
-	notes := slices.Clone(l.Notes)
+	for _, note := range l.Notes {
+		notes = append(notes, item{Text: note})
+	}
 	if len(l.Unseen) > 0 {
-		notes = append(notes, "Not seen: "+strings.Join(l.Unseen, "; ")+".")
+		notes = append(notes, item{Text: "Not seen: " + strings.Join(l.Unseen, "; ") + "."})
 	}
 	return slices.DeleteFunc([]remark{
 		{"Do this first (retested)", advice}, {"Problems", problems}, {"Rules not measured", unmeasured}, {"Notes", notes},
