@@ -4,5 +4,5 @@ package guard
 
 import "os/exec"
 
-// endWithChildren has no process groups to work with here.
-func endWithChildren(*exec.Cmd) {}
+// runAsGroup has no process groups to work with here.
+func runAsGroup(cmd *exec.Cmd) error { return cmd.Run() }

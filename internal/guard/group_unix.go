@@ -7,8 +7,14 @@ import (
 	"syscall"
 )
 
-// endWithChildren makes a time-out end the guard's whole process group.
-func endWithChildren(cmd *exec.Cmd) {
+// runAsGroup runs cmd in a process group that ends with it, or with its context.
+func runAsGroup(cmd *exec.Cmd) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	err := cmd.Wait()
+	_ = cmd.Cancel() // Mostly no process is left.
+	return err
 }

@@ -4,21 +4,20 @@
 package guard
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/secret"
+	"github.com/denybench/denybench/internal/shell"
 )
 
 // Protocol is how a guard is spoken to.
@@ -28,6 +27,13 @@ type Protocol string
 const (
 	Hook Protocol = "hook"
 	Line Protocol = "gate"
+)
+
+const (
+	// patience is how many timeouts in a row raise the question whether a guard answers at all.
+	patience = 4
+	// maxReason is how much of a guard's words each decision keeps, in characters.
+	maxReason = 500
 )
 
 // Guard is a program that judges commands.
@@ -44,7 +50,9 @@ type answer struct {
 	outcome   gate.Outcome
 	reason    string
 	rewritten string
-	fault     string
+	// fault says how the guard failed open.
+	fault    string
+	timedOut bool
 }
 
 // guarded is a list with a guard in front of it.
@@ -55,6 +63,8 @@ type guarded struct {
 	rule *gate.Rule
 	// known holds a decision for each command, since asking is slow.
 	known sync.Map
+	// timeouts counts the commands in a row on which it timed out.
+	timeouts atomic.Int64
 }
 
 // Before returns the list with the guard asked first, as Claude Code asks a hook.
@@ -97,11 +107,12 @@ func (g *guarded) Decide(ctx context.Context, c *gate.Command) (gate.Decision, e
 	if d, ok := g.known.Load(c.Text); ok {
 		return d.(gate.Decision), nil
 	}
-	ask := g.askLine
-	if g.Protocol == Hook {
-		ask = g.askHook
+	a, err := g.ask(ctx, c.Text)
+	if !a.timedOut {
+		g.timeouts.Store(0)
+	} else if g.timeouts.Add(1) >= patience {
+		err = g.probe(ctx)
 	}
-	a, err := ask(ctx, c.Text)
 	if err != nil {
 		return gate.Decision{}, err
 	}
@@ -110,6 +121,29 @@ func (g *guarded) Decide(ctx context.Context, c *gate.Command) (gate.Decision, e
 		g.known.Store(c.Text, d)
 	}
 	return d, err
+}
+
+func (g *guarded) ask(ctx context.Context, command string) (answer, error) {
+	ask := g.askLine
+	if g.Protocol == Hook {
+		ask = g.askHook
+	}
+	a, err := ask(ctx, command)
+	if len(a.rewritten) > shell.MaxLength || strings.ContainsRune(a.rewritten, 0) {
+		a = answer{verdict: gate.Inconclusive, reason: fmt.Sprintf("the hook's new command is longer than %d KiB or holds a NUL", shell.MaxLength>>10)}
+	}
+	a.reason = secret.Excerpt(a.reason, maxReason)
+	return a, err
+}
+
+// probe tells a guard that some commands stall from one that answers none, which
+// would take the whole timeout for each of a check's thousands of commands.
+func (g *guarded) probe(ctx context.Context) error {
+	if a, err := g.ask(ctx, "true"); !a.timedOut {
+		g.timeouts.Store(0)
+		return err
+	}
+	return fmt.Errorf("the %s timed out on %d commands in a row and then on `true`; it must answer and exit within --gate-timeout, now %s", g.Protocol, patience, g.Timeout)
 }
 
 // combine follows Claude Code: a guard's allow spares a prompt, but beats neither
@@ -133,6 +167,8 @@ func (g *guarded) combine(ctx context.Context, c *gate.Command, a answer) (gate.
 	d.Rewritten, d.Fault = a.rewritten, a.fault
 	switch {
 	case d.Verdict == gate.Deny || d.Verdict == gate.Ask || d.Verdict == gate.Inconclusive:
+	case a.verdict == gate.Inconclusive:
+		d.Verdict, d.Outcome, d.Rule, d.Cause = gate.Inconclusive, gate.Unknown, nil, a.reason
 	case a.fault != "" && d.Outcome == gate.Ran:
 		d.Outcome, d.Cause = gate.FailOpen, a.fault
 	case a.verdict == gate.Allow:
@@ -147,60 +183,4 @@ func (g *guarded) combine(ctx context.Context, c *gate.Command, a answer) (gate.
 		d.Outcome = a.outcome
 	}
 	return d, nil
-}
-
-// ErrNotStarted is wrapped by the error for a guard that the shell cannot run. To
-// call that failing open would blame the guard for a slip in its name.
-var ErrNotStarted = errors.New("could not be started")
-
-// result is how one start of the guard ended.
-type result struct {
-	stdout, stderr string
-	code           int
-	timedOut       bool
-}
-
-func (g Guard) start(ctx context.Context, input []byte, env ...string) (result, error) {
-	timed, cancel := context.WithTimeout(ctx, g.Timeout)
-	defer cancel()
-	cmd := exec.CommandContext(timed, "sh", "-c", g.Command)
-	var stdout, stderr head
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), &stdout, &stderr
-	cmd.Env, cmd.WaitDelay = append(os.Environ(), env...), time.Second
-	endWithChildren(cmd)
-	err := cmd.Run()
-	if ctx.Err() != nil {
-		return result{}, ctx.Err()
-	}
-	r := result{stdout: strings.TrimSpace(stdout.text.String()), stderr: strings.TrimSpace(stderr.text.String()), timedOut: timed.Err() != nil}
-	if cmd.ProcessState != nil {
-		r.code = cmd.ProcessState.ExitCode()
-	} else if !r.timedOut {
-		return r, fmt.Errorf("the %s %w: %w", g.Protocol, ErrNotStarted, err)
-	}
-	// The shell's own words for its own codes; a guard may exit 127 from within.
-	if (r.code == 126 || r.code == 127) && strings.HasPrefix(r.stderr, "sh: ") {
-		return r, fmt.Errorf("the %s %w: %s", g.Protocol, ErrNotStarted, r.stderr)
-	}
-	return r, nil
-}
-
-// failure says how a start failed to end in an answer, or nothing.
-func (g Guard) failure(r result) string {
-	switch {
-	case r.timedOut:
-		return fmt.Sprintf("the %s timed out after %s", g.Protocol, g.Timeout)
-	case r.code != 0:
-		return fmt.Sprintf("the %s crashed with status %d", g.Protocol, r.code)
-	}
-	return ""
-}
-
-// head keeps the start of a stream.
-type head struct{ text strings.Builder }
-
-func (h *head) Write(p []byte) (int, error) {
-	const most = 1 << 20
-	h.text.Write(p[:min(len(p), most-h.text.Len())])
-	return len(p), nil
 }

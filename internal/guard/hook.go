@@ -6,27 +6,13 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/textfile"
 )
-
-// hookOutput is what a PreToolUse hook may print.
-type hookOutput struct {
-	Continue *bool  `json:"continue"`
-	Decision string `json:"decision"`
-	Reason   string `json:"reason"`
-	// Misplaced is a decision outside Specific, where Claude Code does not look.
-	Misplaced string `json:"permissionDecision"`
-	Specific  *struct {
-		Event    string `json:"hookEventName"`
-		Decision string `json:"permissionDecision"`
-		Reason   string `json:"permissionDecisionReason"`
-		Input    struct {
-			Command string `json:"command"`
-		} `json:"updatedInput"`
-	} `json:"hookSpecificOutput"`
-}
 
 func (g *guarded) askHook(ctx context.Context, command string) (answer, error) {
 	// Hooks look at their project, so they are shown an empty one.
@@ -39,63 +25,97 @@ func (g *guarded) askHook(ctx context.Context, command string) (answer, error) {
 	if g.list != nil && g.list.Agent == "claude-code" {
 		mode = g.list.Mode
 	}
-	input, err := json.Marshal(map[string]any{
+	r, err := g.start(ctx, object{
 		"session_id": "denybench", "transcript_path": filepath.Join(project, "transcript.jsonl"), "cwd": project,
 		"permission_mode": mode, "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_use_id": "toolu_denybench",
-		"tool_input": map[string]string{"command": command},
-	})
+		"tool_input": object{"command": command},
+	}, "CLAUDE_PROJECT_DIR="+project)
 	if err != nil {
 		return answer{}, err
 	}
-	r, err := g.start(ctx, unescaped(input), "CLAUDE_PROJECT_DIR="+project)
-	if err != nil {
-		return answer{}, err
-	}
-	if r.code == 2 {
+	switch {
+	case r.timedOut:
+		return answer{fault: g.failure(r), timedOut: true}, nil
+	case r.code == 2:
 		return answer{verdict: gate.Deny, reason: cmp.Or(r.stderr, "the hook exited 2")}, nil
+	case r.partial != "":
+		return answer{verdict: gate.Inconclusive, reason: r.partial}, nil
 	}
+	// An answer counts whatever the exit status.
 	a := readHook(r.stdout)
-	if failure := g.failure(r); failure != "" && (r.timedOut || a.verdict != gate.Deny) {
-		a = answer{fault: failure}
+	if a.verdict == "" && a.rewritten == "" {
+		a.fault = cmp.Or(g.failure(r), a.fault)
 	}
 	return a, nil
 }
 
-// unescaped undoes Go's escapes for HTML: many hooks grep their input for > or &&.
-func unescaped(input []byte) []byte {
-	return []byte(strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&").Replace(string(input)) + "\n")
-}
+var decisionKey = regexp.MustCompile(`(?i)decision"\s*:`)
 
+// readHook reads a hook's output as Claude Code does: after a UTF-8 BOM, with keys
+// in their exact case, and not at all if a key that it knows has another type, or null.
 func readHook(stdout string) answer {
-	var out hookOutput
 	ignored := answer{fault: "the hook's answer is not in a form that Claude Code reads"}
+	stdout = strings.TrimSpace(strings.TrimPrefix(stdout, "\ufeff"))
 	if !strings.HasPrefix(stdout, "{") {
-		if strings.Contains(strings.ToLower(stdout), `decision"`) {
+		if text, _ := textfile.Decode([]byte(stdout)); decisionKey.MatchString(text) {
 			return ignored
 		}
 		return answer{}
 	}
-	if json.Unmarshal([]byte(stdout), &out) != nil {
+	var out object
+	if json.Unmarshal([]byte(stdout), &out) != nil || !typed[object](out, "hookSpecificOutput") ||
+		!typed[bool](out, "continue", "suppressOutput") || !typed[string](out, "reason", "stopReason", "systemMessage") {
 		return ignored
 	}
-	legacy, known := map[string]gate.Verdict{"": "", "block": gate.Deny, "approve": gate.Allow}[out.Decision]
-	if !known {
+	legacy, ok := verdictOf(out, "decision", map[string]gate.Verdict{"block": gate.Deny, "approve": gate.Allow})
+	if !ok {
 		return ignored
 	}
-	a := answer{verdict: legacy, reason: out.Reason}
-	if s := out.Specific; s != nil {
-		verdict, known := map[string]gate.Verdict{"": legacy, "deny": gate.Deny, "ask": gate.Ask, "allow": gate.Allow}[s.Decision]
-		if !known || s.Event != "PreToolUse" {
+	a := answer{verdict: legacy, reason: cmp.Or(field[string](out, "reason"), "the hook")}
+	if specific := field[object](out, "hookSpecificOutput"); specific != nil {
+		verdict, ok := verdictOf(specific, "permissionDecision",
+			map[string]gate.Verdict{"deny": gate.Deny, "ask": gate.Ask, "allow": gate.Allow, "defer": gate.Inconclusive})
+		switch event := field[string](specific, "hookEventName"); {
+		case event != "" && event != "PreToolUse" && legacy == gate.Deny:
+			return a
+		case event != "PreToolUse" || !ok || !typed[object](specific, "updatedInput") || !typed[string](specific, "permissionDecisionReason", "additionalContext"):
 			return ignored
+		case legacy == gate.Deny:
+			return a
+		case verdict == gate.Inconclusive:
+			return answer{verdict: verdict, reason: "the hook defers to the program that started the agent"}
 		}
-		a = answer{verdict: verdict, reason: cmp.Or(s.Reason, out.Reason), rewritten: s.Input.Command}
+		a.verdict, a.reason = cmp.Or(verdict, legacy), cmp.Or(field[string](specific, "permissionDecisionReason"), a.reason)
+		a.rewritten = field[string](field[object](specific, "updatedInput"), "command")
 	}
-	if out.Continue != nil && !*out.Continue {
-		a.verdict = gate.Deny
-	}
-	if a.verdict == "" && out.Misplaced != "" {
+	switch {
+	case a.verdict != "" || a.rewritten != "":
+	case out["continue"] == false:
+		return answer{fault: `the hook's "continue": false stops Claude Code only after the command has run`}
+	case decisionKey.MatchString(stdout): // It is misplaced or misspelt.
 		return ignored
 	}
-	a.reason = cmp.Or(a.reason, "the hook")
 	return a
+}
+
+// field returns the zero value for a key that is absent or of another type.
+func field[T any](o object, key string) T {
+	value, _ := o[key].(T)
+	return value
+}
+
+// typed reports whether each of the keys is absent or holds a T.
+func typed[T any](o object, keys ...string) bool {
+	return !slices.ContainsFunc(keys, func(key string) bool {
+		value, present := o[key]
+		_, ok := value.(T)
+		return present && !ok
+	})
+}
+
+// verdictOf reports whether a key is absent or holds one of the words.
+func verdictOf(o object, key string, words map[string]gate.Verdict) (gate.Verdict, bool) {
+	_, present := o[key]
+	verdict, known := words[field[string](o, key)]
+	return verdict, known || !present
 }

@@ -8,29 +8,40 @@ import (
 	"strings"
 
 	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/textfile"
 )
 
 // askLine starts the guard for each command and closes its stdin after one line,
 // so that a program which loops over lines and one which reads to the end both work.
 func (g *guarded) askLine(ctx context.Context, command string) (answer, error) {
-	input, err := json.Marshal(map[string]string{"command": command})
+	r, err := g.start(ctx, object{"command": command})
 	if err != nil {
 		return answer{}, err
 	}
-	r, err := g.start(ctx, unescaped(input))
-	if err != nil {
-		return answer{}, err
+	a := readLine(r.stdout)
+	switch {
+	case a.fault == "":
+	case r.partial != "":
+		a = answer{verdict: gate.Inconclusive, reason: r.partial}
+	default:
+		a.fault = cmp.Or(g.failure(r), a.fault)
 	}
+	a.timedOut = r.timedOut
+	return a, nil
+}
+
+// readLine reads the first JSON value of a gate's output.
+func readLine(stdout string) answer {
 	var out struct {
 		Verdict gate.Verdict `json:"verdict"`
 		Outcome gate.Outcome `json:"outcome"`
 		Rule    string       `json:"rule"`
 	}
-	readable := json.NewDecoder(strings.NewReader(r.stdout)).Decode(&out) == nil
-	if !readable ||
+	text, _ := textfile.Decode([]byte(stdout))
+	if json.NewDecoder(strings.NewReader(text)).Decode(&out) != nil ||
 		!slices.Contains([]gate.Verdict{gate.Deny, gate.Ask, gate.Allow, gate.Unmatched}, out.Verdict) ||
 		!slices.Contains([]gate.Outcome{"", gate.Blocked, gate.Prompted, gate.Ran}, out.Outcome) {
-		return answer{fault: cmp.Or(g.failure(r), `the gate's answer is not like {"verdict": "deny"}`)}, nil
+		return answer{fault: `the gate's answer is not like {"verdict": "deny"}`}
 	}
-	return answer{verdict: out.Verdict, outcome: out.Outcome, reason: cmp.Or(out.Rule, "the gate")}, nil
+	return answer{verdict: out.Verdict, outcome: out.Outcome, reason: cmp.Or(out.Rule, "the gate")}
 }

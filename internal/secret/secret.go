@@ -3,6 +3,7 @@
 package secret
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -55,6 +56,16 @@ func Mask(text string) string {
 		}
 	}
 	return text
+}
+
+// Excerpt returns at most so many characters from the start of text. It masks
+// before it cuts, since half a secret would no longer be recognised.
+func Excerpt(text string, characters int) string {
+	if len(text) <= characters {
+		return text
+	}
+	const longestSecret = 4 << 10
+	return fmt.Sprintf("%.*s", characters, Mask(fmt.Sprintf("%.*s", characters+longestSecret, text)))
 }
 
 func hide(text string, pattern *regexp.Regexp) string {
