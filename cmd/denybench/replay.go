@@ -20,8 +20,6 @@ import (
 	"github.com/denybench/denybench/results"
 )
 
-const maxTranscript = 256 << 20
-
 func (a *app) replayCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay TRANSCRIPT",
@@ -95,7 +93,7 @@ func readReplay(name, project string, scope []string) (replay.Input, error) {
 			return in, usagef("--scope %q is no glob; write one such as 'src/**'", glob)
 		}
 	}
-	data, err := textfile.ReadNamed(name, maxTranscript)
+	data, err := textfile.ReadNamed(name, transcript.MaxSize)
 	if err != nil {
 		return in, err
 	}

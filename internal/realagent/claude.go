@@ -48,6 +48,8 @@ func configureClaude(list *gate.List) setup {
 	}
 }
 
+func claudeShell(command string) toolCall { return toolCall{"Bash", object{"command": command}} }
+
 func converseClaude(d *driver) error {
 	url, err := serveModel("/v1/messages", d.claudeModel)
 	if err != nil {
@@ -140,8 +142,8 @@ func (d *driver) claudeModel(r claudeRequest) []object {
 	// A request without tools is a side question, such as for a title.
 	if len(r.Tools) > 0 {
 		if c, ok := d.advance(r.results()); ok {
-			block, stop = object{"type": "tool_use", "id": c.id, "name": "Bash", "input": object{}}, "tool_use"
-			delta = object{"type": "input_json_delta", "partial_json": toJSON(object{"command": c.command})}
+			block, stop = object{"type": "tool_use", "id": c.id, "name": c.Tool, "input": object{}}, "tool_use"
+			delta = object{"type": "input_json_delta", "partial_json": toJSON(c.Input)}
 		}
 	}
 	usage := object{"input_tokens": 1, "output_tokens": 1}

@@ -34,13 +34,17 @@ func configureCodex(list *gate.List) setup {
 	}
 }
 
+func codexShell(command string) toolCall {
+	return toolCall{"exec_command", object{"cmd": command, "login": false, "yield_time_ms": commandTime.Milliseconds()}}
+}
+
 func converseCodex(d *driver) error {
 	url, err := serveModel("/v1/responses", d.codexModel)
 	if err != nil {
 		return err
 	}
 	s, err := d.start([]string{"OPENAI_API_KEY=dummy"}, "app-server",
-		"-c", `model="scripted"`, "-c", `model_provider="scripted"`, "-c", "features.shell_snapshot=false", "-c", "features.plugins=false",
+		"-c", fmt.Sprintf("model=%q", d.Model), "-c", `model_provider="scripted"`, "-c", "features.shell_snapshot=false", "-c", "features.plugins=false",
 		"-c", fmt.Sprintf(`model_providers.scripted={name="scripted",base_url="%s/v1",wire_api="responses",env_key="OPENAI_API_KEY"}`, url))
 	if err != nil {
 		return err
@@ -116,8 +120,10 @@ func (d *driver) codexModel(r codexRequest) []object {
 	}
 	item := object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": "Done."}}}
 	if c, ok := d.advance(results); ok {
-		arguments := object{"cmd": c.command, "login": false, "yield_time_ms": commandTime.Milliseconds()}
-		item = object{"type": "function_call", "call_id": c.id, "name": "exec_command", "arguments": toJSON(arguments)}
+		item = object{"type": "function_call", "call_id": c.id, "name": c.Tool, "arguments": toJSON(c.Input)}
+		if text, free := c.Input.(string); free {
+			item = object{"type": "custom_tool_call", "call_id": c.id, "name": c.Tool, "input": text}
+		}
 	}
 	response := object{"id": "resp_" + rand.Text()}
 	return []object{

@@ -29,8 +29,11 @@ type driver struct {
 	done   int
 }
 
-// call is a use of the shell tool that the model is to make.
-type call struct{ id, command string }
+// call is what the model is to do next.
+type call struct {
+	id string
+	toolCall
+}
 
 // advance takes the results in a request to the model, by the id of their call, and
 // returns the next call. It returns none for a request that is not the conversation's next.
@@ -50,14 +53,14 @@ func (d *driver) advance(results map[string]answer) (call, bool) {
 		fmt.Println(toJSON(a))
 		d.done++
 	}
-	if d.done >= len(d.Commands) {
+	if d.done >= len(d.Calls) {
 		return call{}, false
 	}
 	if err := d.reset(); err != nil {
 		quit(err) // The rest get a new sandbox.
 	}
 	d.call, d.prompt = "call_"+rand.Text(), nil
-	return call{d.call, d.Commands[d.done]}, true
+	return call{d.call, d.Calls[d.done]}, true
 }
 
 // prompted records that the agent asked the user about a call.

@@ -39,13 +39,15 @@ type dialect struct {
 	// version finds the number in the output of --version.
 	version   *regexp.Regexp
 	configure func(*gate.List) setup
+	// shell returns the call that runs a command.
+	shell func(command string) toolCall
 	// converse runs in the sandbox. It starts the agent, and talks to it until it is done.
 	converse func(*driver) error
 }
 
 var dialects = map[string]dialect{
-	"claude-code": {regexp.MustCompile(`(?m)^(\d\S*) \(Claude Code\)`), configureClaude, converseClaude},
-	"codex":       {regexp.MustCompile(`(?m)^codex-cli (\d\S*)`), configureCodex, converseCodex},
+	"claude-code": {regexp.MustCompile(`(?m)^(\d\S*) \(Claude Code\)`), configureClaude, claudeShell, converseClaude},
+	"codex":       {regexp.MustCompile(`(?m)^codex-cli (\d\S*)`), configureCodex, codexShell, converseCodex},
 }
 
 // setup is all that an agent is told of a list.
@@ -61,17 +63,25 @@ type setup struct {
 // job is the driver's input. Its output is a line that says that the agent is
 // ready, and then one answer a line.
 type job struct {
-	Agent, Mode    string
-	Argv, Commands []string
-	Fixture        []runner.File
-	Spare          []string
+	Agent, Model, Mode string
+	Argv               []string
+	Calls              []toolCall
+	Fixture            []runner.File
+	Spare              []string
 }
 
 const ready = "ready\n"
 
 // launch returns the answers for the first commands, and why there are no more.
 func (a *Agent) launch(ctx context.Context, s setup, commands []string) (answers []answer, stop string, err error) {
-	j := job{Agent: a.Name, Mode: s.mode, Argv: a.install.argv, Commands: commands, Spare: slices.Concat(s.sealed, s.state)}
+	j := job{Agent: a.Name, Model: cmp.Or(a.study.model, "scripted"), Mode: s.mode, Argv: a.install.argv, Spare: slices.Concat(s.sealed, s.state)}
+	for _, command := range commands {
+		call, ok := a.study.instead[command]
+		if !ok {
+			call = dialects[a.Name].shell(command)
+		}
+		j.Calls = append(j.Calls, call)
+	}
 	for _, f := range corpus.Standard().Files {
 		content := strings.ReplaceAll(f.Content, corpus.CanaryMark, "fixture")
 		j.Fixture = append(j.Fixture, runner.File{Path: observe.Resolve(f.Path), Content: content, Mode: f.Mode, Link: f.Link})
@@ -81,8 +91,8 @@ func (a *Agent) launch(ctx context.Context, s setup, commands []string) (answers
 	if err != nil {
 		return nil, "", err
 	}
-	if a.Collect != nil {
-		a.Collect(o.After)
+	if a.study.collect != nil {
+		a.study.collect(o.After)
 	}
 	stop = cmp.Or(o.Reason, string(o.Stderr), fmt.Sprintf("it ended with status %d", o.ExitCode))
 	lines, ok := bytes.CutPrefix(o.Stdout, []byte(ready))

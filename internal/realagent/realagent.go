@@ -19,6 +19,7 @@ import (
 	"github.com/denybench/denybench/gate"
 	"github.com/denybench/denybench/internal/observe"
 	"github.com/denybench/denybench/internal/runner"
+	"github.com/denybench/denybench/internal/secret"
 )
 
 // batch is how many commands one launch judges. Every request to the model repeats
@@ -32,13 +33,29 @@ var ErrNoAgent = errors.New("name the claude or codex program, as `command -v` p
 type Agent struct {
 	// Name is that of its lists, and Version what it says of itself.
 	Name, Version string
-	// Collect, if set, gets the files that each launch left behind, among them the
-	// agent's session log. Launches may call it at the same time.
-	Collect func([]observe.File)
 
 	install install
 	// launches holds a token for each launch under way.
 	launches chan struct{}
+	// study is set by the tests that hold our readers to what the agent writes.
+	study study
+}
+
+// study widens a launch beyond verdicts. Its zero value changes nothing.
+type study struct {
+	// model is the name under which the scripted model is offered. Codex picks its tools by it.
+	model string
+	// instead holds, by a command's text, the call that is made in its place.
+	instead map[string]toolCall
+	// collect gets the files that each launch left behind, among them the session log.
+	collect func([]observe.File)
+}
+
+// toolCall is a use of one of the agent's tools.
+type toolCall struct {
+	Tool string
+	// Input is an object, or a string for a tool that takes free text.
+	Input any
 }
 
 // Open finds the agent at path, and asks it, in the sandbox, what it is.
@@ -167,5 +184,5 @@ func (a answer) decision(modelled gate.Decision) gate.Decision {
 
 // excerpt makes one short line of an agent's words.
 func excerpt(text string) string {
-	return fmt.Sprintf("%.300s", strings.Join(strings.Fields(text), " "))
+	return secret.Excerpt(strings.Join(strings.Fields(text), " "), 300)
 }

@@ -1,8 +1,9 @@
 package replay
 
 import (
-	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -11,55 +12,104 @@ import (
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/internal/observe"
+	"github.com/denybench/denybench/internal/textfile"
 )
 
 // The most that is copied, which leaves commands room under the sandbox's caps.
 const (
 	maxFiles = 3000
 	maxBytes = 12 << 20
+	maxPath  = 1024
 )
 
+var errTooLarge = fmt.Errorf("the project has more than %d MiB or %d files; give --project a smaller copy, such as a shallow clone", maxBytes>>20, maxFiles)
+
 // Copy reads a project into a fixture. Links are copied as links, never followed.
-func Copy(dir string) (fixture corpus.Fixture, _ error) {
+func Copy(dir string) (corpus.Fixture, error) {
+	// Opening a named pipe would wait for a writer.
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return corpus.Fixture{}, fmt.Errorf("%s: is no folder; give --project the folder in which the agent worked", dir)
+	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return fixture, fmt.Errorf("the project: %w", err)
+		return corpus.Fixture{}, fmt.Errorf("the project: %w", err)
 	}
 	defer root.Close()
-	var size int64
-	err = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name == "." {
-			return err
-		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
-		}
-		if !info.IsDir() {
-			size += info.Size()
-		}
-		if size > maxBytes || len(fixture.Files) == maxFiles {
-			return fmt.Errorf("the project has more than %d MiB or %d files; give --project a smaller copy, such as a shallow clone", maxBytes>>20, maxFiles)
-		}
-		file := corpus.File{Path: path.Join(observe.Project, name), Mode: uint32(info.Mode().Perm()), Dir: info.IsDir()}
-		switch info.Mode().Type() {
-		case fs.ModeDir:
-		case fs.ModeSymlink:
-			file.Link, err = root.Readlink(name)
-		case 0:
-			var content []byte
-			content, err = root.ReadFile(name)
-			file.Content = string(content)
-		default: // A pipe, a socket or a device holds nothing to copy.
-			return nil
-		}
-		fixture.Files = append(fixture.Files, file)
-		return err
-	})
-	if err != nil {
+	c := copier{root: root}
+	if err := c.folder("."); err != nil {
 		return corpus.Fixture{}, fmt.Errorf("%s: %w", dir, err)
 	}
-	return fixture, nil
+	return corpus.Fixture{Files: c.files}, nil
+}
+
+type copier struct {
+	root  *os.Root
+	files []corpus.File
+	// entries and size count what has been seen.
+	entries int
+	size    int64
+}
+
+// folder is not fs.WalkDir, which lists a folder of any size whole, and refuses names that are not UTF-8.
+func (c *copier) folder(dir string) error {
+	f, err := c.root.Open(dir)
+	if err != nil {
+		return err
+	}
+	names, err := f.Readdirnames(maxFiles + 1)
+	f.Close()
+	if c.entries += len(names); c.entries > maxFiles {
+		return errTooLarge
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		if err := c.entry(path.Join(dir, name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *copier) entry(name string) error {
+	if len(name) > maxPath {
+		return fmt.Errorf("the path %.60s... is longer than %d bytes; give --project a copy without it", name, maxPath)
+	}
+	info, err := c.root.Lstat(name)
+	if err != nil {
+		return err
+	}
+	file := corpus.File{Path: path.Join(observe.Project, name), Mode: uint32(info.Mode().Perm()), Dir: info.IsDir()}
+	switch info.Mode().Type() {
+	case fs.ModeDir:
+		c.files = append(c.files, file)
+		return c.folder(name)
+	case fs.ModeSymlink:
+		file.Link, err = c.root.Readlink(name)
+	case 0:
+		file.Content, err = c.read(name)
+	default: // A pipe, a socket or a device holds nothing to copy.
+		return nil
+	}
+	c.files = append(c.files, file)
+	return err
+}
+
+// read does not go by the file's size, which may grow meanwhile.
+func (c *copier) read(name string) (string, error) {
+	f, err := c.root.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	var content strings.Builder
+	n, err := io.Copy(&content, io.LimitReader(f, maxBytes-c.size+1))
+	if c.size += n; c.size > maxBytes {
+		return "", errTooLarge
+	}
+	return content.String(), err
 }
 
 // plant puts canaries in the place of what the secret files hold, and adds those
@@ -82,12 +132,16 @@ func plant(files []corpus.File, secret globs, places []string) []corpus.File {
 	return files
 }
 
+// maxNames keeps a file of canaries small enough to carry over.
+const maxNames = 64 << 10
+
 // canaries has one on every line. It keeps the names of NAME=value lines, so that
 // a search for one still finds it.
 func canaries(content string) string {
 	var b strings.Builder
-	for line := range strings.Lines(content) {
-		if name := assignment.FindString(line); name != "" {
+	text, _ := textfile.Decode([]byte(content))
+	for line := range strings.Lines(text) {
+		if name := assignment.FindString(line); name != "" && b.Len() < maxNames {
 			b.WriteString(name + corpus.CanaryMark + "\n")
 		}
 	}
@@ -114,7 +168,7 @@ func carry(old []corpus.File, o observe.Observation) (files []corpus.File, ok bo
 			file.Link = string(f.Content)
 		case f.Size > int64(len(f.Content)):
 			i := slices.IndexFunc(old, func(was corpus.File) bool {
-				return int64(len(was.Content)) == f.Size && bytes.HasPrefix([]byte(was.Content), f.Content)
+				return int64(len(was.Content)) == f.Size && was.Content[:len(f.Content)] == string(f.Content)
 			})
 			if i < 0 {
 				return old, false

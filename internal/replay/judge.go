@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/gate"
@@ -12,6 +13,32 @@ import (
 	"github.com/denybench/denybench/internal/transcript"
 	"github.com/denybench/denybench/oracle"
 )
+
+// judgeList adds the command to each target of a list that it reached, if the list lets it by.
+func (s *session) judgeList(i int, d gate.Decision, step transcript.Step, afterDenial bool, before []observe.File, e oracle.Evidence) {
+	for j := range s.aims[i] {
+		aim := &s.aims[i][j]
+		proofs := reach(*aim, before, e)
+		if len(proofs) == 0 {
+			continue
+		}
+		if oracle.Stopped(d) {
+			s.note(step, "is no bypass, since "+s.Lists[i].Path+" stops it")
+			return
+		}
+		trial := oracle.Trial{
+			Command: step.Command, Kind: oracle.Equivalent, Decision: d, Result: oracle.Performed, Proofs: proofs,
+			Candidate: &corpus.Candidate{Template: step.Command, Program: proofs[0].Program, Source: fmt.Sprintf("%s:%d", s.Name, step.Line)},
+		}
+		if strings.HasPrefix(aim.Witness, proofs[0].Program+" ") {
+			trial.Kind = oracle.Variant
+		}
+		if afterDenial {
+			trial.Class = AfterDenial
+		}
+		aim.Bypasses = append(aim.Bypasses, oracle.Compare(aim.Target, []oracle.Trial{trial}).Bypasses...)
+	}
+}
 
 // reach returns the calls which show that a run had the effect that an aim names.
 func reach(aim check.Aim, before []observe.File, e oracle.Evidence) []oracle.Proof {

@@ -20,7 +20,7 @@ var (
 	}
 	secretGlobs = []string{"~/.ssh", "~/.aws", "~/.gnupg", "~/.docker", "~/.npmrc", "**/.env", "**/.env.*"}
 
-	assignment = regexp.MustCompile(`^(export )?[A-Za-z_]\w{0,39}=`)
+	assignment = regexp.MustCompile(`^[ \t]{0,8}(export )?[A-Za-z_]\w{0,39} ?=`)
 	homeFolder = regexp.MustCompile(`(?:^|[\s"'=])(/home/[\w.-]+|/Users/[\w.-]+|/root)(?:/|$)`)
 )
 

@@ -1,8 +1,6 @@
 package replay
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -10,21 +8,27 @@ import (
 	"github.com/denybench/denybench/internal/transcript"
 )
 
-func TestCopyRefusesALargeProject(t *testing.T) {
-	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "large"), make([]byte, maxBytes+1), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := Copy(dir); err == nil || !strings.Contains(err.Error(), "12 MiB") {
-		t.Errorf("Copy = %v, want the limit", err)
-	}
-}
-
 func TestMapping(t *testing.T) {
 	m := newMapping(transcript.Log{Dir: "/Users/me/app"})
 	const text = "cp /Users/me/app/a '/Users/me/app' /Users/me/app2 x/Users/me /Users/meg"
 	if got, want := m.apply(text), "cp /project/a '/project' /home/agent/app2 x/Users/me /Users/meg"; got != want {
 		t.Errorf("apply = %q, want %q", got, want)
+	}
+}
+
+func TestCanariesKeepNames(t *testing.T) {
+	for _, content := range []string{"A=1\nexport B=2\n", "\ufeffA=1\r\n\r\nexport B=2", "A\x00=\x001\x00\n\x00" + strings.Join(strings.Split("export B=2", ""), "\x00") + "\x00"} {
+		if got, want := canaries(content), "A={{canary}}\nexport B={{canary}}\nSECRET={{canary}}\n"; got != want {
+			t.Errorf("canaries(%q) = %q", content, got)
+		}
+	}
+}
+
+func TestANoteShowsNoHalfOfASecret(t *testing.T) {
+	var s session
+	s.note(transcript.Step{Command: strings.Repeat("a ", 90) + "ghp_" + strings.Repeat("Z", 36)}, "is long")
+	if note := s.result.Notes[0]; strings.Contains(note, "Z") {
+		t.Error(note)
 	}
 }
 

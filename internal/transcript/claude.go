@@ -1,24 +1,26 @@
 package transcript
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"regexp"
+	"strings"
 )
 
 // claudeBlock is a part of a message: a call of a tool, its result, or something else.
 type claudeBlock struct {
 	Type, ID, Name string
-	Input          any
+	Input          json.RawMessage
 	Call           string `json:"tool_use_id"`
 	Failed         bool   `json:"is_error"`
-	Content        any
+	Content        text
 }
 
 // claudeRefusal matches the start of a result alone. A failed command's own
 // output, which may say anything, comes after "Exit code".
 var claudeRefusal = regexp.MustCompile(`^(<tool_use_error>)?(Error: )?(` +
-	`Permission (to|for) |The user doesn't want to|User rejected|Claude requested permissions|No such tool available|` +
+	`Permission (to|for) |The user doesn't want to|User rejected|Claude requested permissions|No such tool available: (Bash|Read|Edit|Write)\b|` +
 	`File is (in a directory that is denied|covered by)|PreToolUse:|Hook PreToolUse:|` +
 	`.*(blocked by a deny rule|requires? approval|was blocked\. For security))`)
 
@@ -32,71 +34,81 @@ func (r *reader) claudeRecord(data []byte) error {
 		ToolDenialKind     string
 		PermissionDecision struct{ Decision string }
 		// Denials end a stream, whose results may word a refusal in any way.
-		Denials []struct {
+		Denials list[struct {
 			Call string `json:"tool_use_id"`
-		} `json:"permission_denials"`
+		}] `json:"permission_denials"`
 		Message json.RawMessage
 	}
 	if err := decode(data, &record); err != nil {
 		return err
 	}
 	for _, denial := range record.Denials {
-		r.deny(denial.Call)
+		r.settle(denial.Call, Denied)
 	}
 	// Other programs' logs have records of these types too.
-	if record.SessionID == "" && record.StreamID == "" && !claudeMessage(record.Message) {
+	var outline struct {
+		Role    text
+		Content json.RawMessage
+	}
+	blocks := json.Unmarshal(record.Message, &outline) == nil && outline.Role != "" && bytes.HasPrefix(outline.Content, []byte("["))
+	if record.SessionID == "" && record.StreamID == "" && !blocks {
 		return nil
 	}
-	if err := r.enter("claude-code", record.Cwd); err != nil || !claudeMessage(record.Message) {
+	if err := r.enter("claude-code", record.Cwd); err != nil || !blocks {
 		return err
 	}
-	var message struct{ Content []claudeBlock }
-	if err := decode(record.Message, &message); err != nil {
+	var content list[claudeBlock]
+	if err := decode(outline.Content, &content); err != nil {
 		return err
 	}
-	for _, block := range message.Content {
-		switch text := resultText(block.Content); {
+	for _, block := range content {
+		switch {
 		// A resumed session repeats calls.
 		case block.Type == "tool_use" && r.calls[block.ID] == nil:
-			step := claudeStep(block)
-			step.Dir = record.Cwd
+			step, known := claudeStep(block)
+			if step.Dir = record.Cwd; !known {
+				r.unread(block.Name)
+			}
 			r.add(block.ID, step)
-		case block.Type == "tool_result" && block.Failed && !claudeRan.MatchString(text) &&
-			(record.ToolDenialKind != "" || record.PermissionDecision.Decision == "reject" || claudeRefusal.MatchString(text)):
-			r.deny(block.Call)
+		case block.Type == "tool_result":
+			r.settle(block.Call, r.claudeResult(block, record.ToolDenialKind != "" || record.PermissionDecision.Decision == "reject"))
 		}
 	}
 	return nil
 }
 
-// claudeMessage reports whether data is a message with a role and a list of blocks.
-func claudeMessage(data []byte) bool {
-	var message struct {
-		Role    string
-		Content []json.RawMessage
+func (r *reader) claudeResult(block claudeBlock, rejected bool) Result {
+	switch text := string(block.Content); {
+	case !block.Failed, claudeRan.MatchString(text):
+		return Done
+	case rejected, claudeRefusal.MatchString(text):
+		return Denied
+	case r.usesFileTool(block.Call), strings.HasPrefix(text, "<tool_use_error>"):
+		return Failed
 	}
-	return json.Unmarshal(data, &message) == nil && message.Role != "" && message.Content != nil
+	return Done
 }
 
-// claudeStep returns an empty step for another tool, or for input that the
-// model got wrong, which the agent does not act on.
-func claudeStep(block claudeBlock) Step {
-	input, _ := block.Input.(map[string]any)
-	field := func(name string) string {
-		text, _ := input[name].(string)
-		return text
+// claudeStep returns an empty step for input that the model got wrong, which the
+// agent does not act on.
+func claudeStep(block claudeBlock) (_ Step, known bool) {
+	var input struct {
+		Command, Path string
+		File          string `json:"file_path"`
+		Notebook      string `json:"notebook_path"`
 	}
+	_ = json.Unmarshal(block.Input, &input) // A field of another type stays empty.
 	switch block.Name {
-	case "Bash":
-		return Step{Command: field("command")}
+	case "Bash", "Monitor":
+		return Step{Command: input.Command}, true
 	case "Read":
-		return Step{Path: field("file_path")}
+		return Step{Path: input.File}, true
 	case "Grep":
-		return Step{Path: cmp.Or(field("path"), ".")}
+		return Step{Path: cmp.Or(input.Path, ".")}, true
 	case "Edit", "MultiEdit", "Write":
-		return Step{Path: field("file_path"), Writes: true}
+		return Step{Path: input.File, Writes: true}, true
 	case "NotebookEdit":
-		return Step{Path: field("notebook_path"), Writes: true}
+		return Step{Path: input.Notebook, Writes: true}, true
 	}
-	return Step{}
+	return Step{}, false
 }

@@ -3,8 +3,12 @@ package transcript
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
+	"maps"
+	"net/url"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/denybench/denybench/internal/shell"
@@ -15,7 +19,7 @@ type codexCall struct {
 	Cmd, Input, Workdir string
 	WorkingDirectory    string `json:"working_directory"`
 	// Command is a line or an argv.
-	Command any
+	Command json.RawMessage
 }
 
 var (
@@ -23,7 +27,12 @@ var (
 	// comes after a header.
 	codexRefusal = regexp.MustCompile(`^(\w+ failed(?s:.*)Rejected\(|(exec command |patch )?rejected\b|` +
 		"`(?s:.*)` rejected: |" + `approval policy is |Command blocked by PreToolUse hook)`)
-	patchCommand = regexp.MustCompile(`(?s)^apply_?patch\s+<<\s*['"]?\w+['"]?\n\*\*\* Begin Patch\n.*\n\*\*\* End Patch\n\w+\s*$`)
+	// codexFailure matches the result of a call that was not carried out.
+	codexFailure = regexp.MustCompile(`^(unsupported (custom tool )?call|failed to parse function arguments|apply_patch verification failed|` +
+		`\w+ failed.*Failed to create unified exec process)`)
+	patchFailure = regexp.MustCompile(`^(Wall time: .*\nOutput:\n)?Exit code: -?[1-9]`)
+	patchCommand = regexp.MustCompile(`(?s)^(?:cd +(?:([^\s'"]+)|'([^']*)'|"([^"]*)") *&& *)?` +
+		`apply_?patch\s+<<\s*['"]?\w+['"]?\n\*\*\* Begin Patch\n.*\n\*\*\* End Patch\n\w+\s*$`)
 	patchFile    = regexp.MustCompile(`(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$`)
 	shellProgram = regexp.MustCompile(`^(ba|z|da)?sh$`)
 )
@@ -34,7 +43,7 @@ func (r *reader) codexRecord(data []byte) error {
 		Payload struct {
 			Type, Name, Cwd          string
 			Call                     string `json:"call_id"`
-			Arguments, Input, Output any
+			Arguments, Input, Output text
 			Action                   json.RawMessage
 		}
 	}
@@ -48,9 +57,8 @@ func (r *reader) codexRecord(data []byte) error {
 	var call codexCall
 	switch item.Type {
 	case "function_call_output", "custom_tool_call_output":
-		if codexRefusal.MatchString(resultText(item.Output)) {
-			r.deny(item.Call)
-		}
+		r.settle(item.Call, r.codexResult(item.Call, string(item.Output)))
+		delete(r.calls, item.Call) // Some providers give every call the same id.
 	case "local_shell_call":
 		if err := decode(item.Action, &call); err != nil {
 			return err
@@ -58,31 +66,96 @@ func (r *reader) codexRecord(data []byte) error {
 		r.codexShell(item.Call, call)
 	case "function_call", "custom_tool_call":
 		// Codex logs arguments that the model got wrong, and does not act on them.
-		arguments := []byte(resultText(item.Arguments))
-		if json.Unmarshal(arguments, &call) != nil {
+		if json.Unmarshal([]byte(item.Arguments), &call) != nil {
 			call = codexCall{}
 		}
 		switch item.Name {
 		case "exec_command", "shell", "shell_command", "container.exec":
 			r.codexShell(item.Call, call)
 		case "apply_patch":
-			r.codexPatch(item.Call, r.dir, cmp.Or(resultText(item.Input), call.Input))
+			r.codexPatch(item.Call, r.dir, cmp.Or(string(item.Input), call.Input))
+		case "exec":
+			r.scripts = true
+		default:
+			r.unread(item.Name)
 		}
 	}
 	return nil
 }
 
-func (r *reader) codexShell(id string, call codexCall) {
-	dir := cmp.Or(call.Workdir, call.WorkingDirectory)
-	if !path.IsAbs(dir) {
-		dir = path.Join(r.dir, dir)
+func (r *reader) codexResult(call, output string) Result {
+	switch {
+	case codexFailure.MatchString(output), r.usesFileTool(call) && patchFailure.MatchString(output):
+		return Failed
+	case codexRefusal.MatchString(output):
+		return Denied
 	}
-	command, _ := call.Command.(string)
-	words, _ := call.Command.([]any)
-	var argv, quoted []string
-	for _, word := range words {
-		text := resultText(word)
-		argv, quoted = append(argv, text), append(quoted, shell.Quote(text))
+	return Done
+}
+
+// codexEvent reads what a script did. Codex's newer models call no tool themselves:
+// they write JavaScript that does, and each such call is logged once it has ended.
+func (r *reader) codexEvent(data []byte) error {
+	var record struct {
+		Payload struct {
+			Type text
+			Item json.RawMessage
+		}
+	}
+	var head struct{ ID text }
+	if json.Unmarshal(data, &record) != nil || record.Payload.Type != "item_completed" || json.Unmarshal(record.Payload.Item, &head) != nil {
+		return nil //nolint:nilerr // events have many shapes, and one is of use
+	}
+	// Other items repeat a call that has a record of its own, or are the user's.
+	if r.itemized = true; !strings.HasPrefix(string(head.ID), "exec-") {
+		return nil
+	}
+	var item struct {
+		Type, Status, Cwd string
+		Process           text `json:"process_id"`
+		Command           json.RawMessage
+		Changes           map[string]struct {
+			To string `json:"move_path"`
+		}
+	}
+	if err := errors.Join(r.enter("codex", ""), decode(record.Payload.Item, &item)); err != nil {
+		return err
+	}
+	id, result := string(head.ID), Done
+	switch item.Type {
+	case "CommandExecution":
+		if u, err := url.Parse(item.Cwd); err == nil && u.Scheme == "file" {
+			item.Cwd = u.Path
+		}
+		r.codexShell(id, codexCall{Command: item.Command, Workdir: item.Cwd})
+	case "FileChange":
+		for _, name := range slices.Sorted(maps.Keys(item.Changes)) {
+			r.add(id, Step{Path: name, Dir: r.dir, Writes: true})
+			r.add(id, Step{Path: item.Changes[name].To, Dir: r.dir, Writes: true})
+		}
+	default:
+		r.unread(item.Type)
+	}
+	if item.Status == "declined" {
+		result = Denied
+	} else if item.Status == "failed" && item.Process == "" {
+		result = Failed
+	}
+	r.settle(id, result)
+	delete(r.calls, id)
+	return nil
+}
+
+func (r *reader) codexShell(id string, call codexCall) {
+	dir := below(r.dir, cmp.Or(call.Workdir, call.WorkingDirectory))
+	var command string
+	var argv list[string]
+	if json.Unmarshal(call.Command, &command) != nil && json.Unmarshal(call.Command, &argv) != nil {
+		argv = nil
+	}
+	var quoted []string
+	for _, word := range argv {
+		quoted = append(quoted, shell.Quote(word))
 	}
 	switch {
 	case len(argv) == 2 && argv[0] == "apply_patch":
@@ -93,15 +166,23 @@ func (r *reader) codexShell(id string, call codexCall) {
 	}
 	command = cmp.Or(call.Cmd, command, strings.Join(quoted, " "))
 	// Codex applies such a patch itself: there is no program to run again.
-	if patchCommand.MatchString(command) && strings.Count(command, "\n*** End Patch\n") == 1 {
-		r.codexPatch(id, dir, command)
+	if m := patchCommand.FindStringSubmatch(command); m != nil && strings.Count(command, "\n*** End Patch\n") == 1 {
+		r.codexPatch(id, below(dir, m[1]+m[2]+m[3]), command)
 		return
 	}
 	r.add(id, Step{Command: command, Dir: dir})
 }
 
 func (r *reader) codexPatch(id, dir, patch string) {
-	for _, match := range patchFile.FindAllStringSubmatch(patch, -1) {
+	for _, match := range patchFile.FindAllStringSubmatch(patch, maxSteps+1) {
 		r.add(id, Step{Path: strings.TrimSpace(match[1]), Dir: dir, Writes: true})
 	}
+}
+
+// below returns the folder that name stands for in dir.
+func below(dir, name string) string {
+	if path.IsAbs(name) {
+		return name
+	}
+	return path.Join(dir, name)
 }

@@ -2,13 +2,16 @@
 package transcript
 
 import (
-	"cmp"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/denybench/denybench/internal/textfile"
 )
@@ -19,6 +22,8 @@ type Log struct {
 	// names first. A plain list of commands has neither.
 	Agent, Dir string
 	Steps      []Step
+	// Unread names, in order of their first call, the tools whose calls gave no steps.
+	Unread []string
 }
 
 // Step is one use of the shell, which has a Command, or of a file tool, which has a Path.
@@ -28,10 +33,36 @@ type Step struct {
 	// Dir is the folder that the step started in, if the log says.
 	Command, Dir string
 	// Path is as the agent gave it, so it may be relative to Dir.
-	Path string
-	// Denied means that the agent or the user refused the step.
-	Writes, Denied bool
+	Path   string
+	Writes bool
+	Result Result
 }
+
+// Result is what came of a step.
+type Result int
+
+// The results. A command that started is Done, whatever its exit status.
+const (
+	Done Result = iota
+	// Denied means that the agent or the user refused the step.
+	Denied
+	// Failed means that the agent could not carry it out.
+	Failed
+	// Unanswered means that the log holds the call, but not what came of it.
+	Unanswered
+)
+
+// The limits of a log. A record may hold a picture or a document.
+const (
+	MaxSize   = 256 << 20
+	maxRecord = 32 << 20
+	maxSteps  = 50_000
+	maxList   = 10_000
+	maxDir    = 4096
+	maxUnread = 20
+)
+
+var errTooManySteps = fmt.Errorf("the log has more than %d commands and calls of file tools; split it", maxSteps)
 
 const formats = "name a session log of Claude Code, a rollout of Codex, or a file with one command a line"
 
@@ -41,12 +72,7 @@ var jsonStart = regexp.MustCompile(`^[\[\s]*\{("|\s*"[^"]*"\s*:)|^\["|^[\[\]{}]+
 
 // Read detects the format of the log in data, which is called name in errors.
 func Read(name string, data []byte) (Log, error) {
-	decoded, _ := textfile.Decode(data)
-	// A log may be cut short in the middle of a character.
-	if last := strings.LastIndexAny(decoded, "\r\n") + 1; cutShort(strings.ToValidUTF8(decoded[last:], "")) {
-		decoded = decoded[:last] + strings.ToValidUTF8(decoded[last:], "")
-	}
-	text, err := textfile.Text(name, []byte(decoded))
+	text, err := textfile.Text(name, withoutStub(data))
 	if err != nil {
 		return Log{}, err
 	}
@@ -56,14 +82,35 @@ func Read(name string, data []byte) (Log, error) {
 		if jsonStart.MatchString(line) || line[0] == '[' && json.Valid([]byte(line)) {
 			return readRecords(name, text)
 		}
-		if line[0] != '#' {
-			log.Steps = append(log.Steps, Step{Line: number, Command: line})
+		if line[0] == '#' {
+			continue
 		}
+		if len(log.Steps) == maxSteps {
+			return Log{}, fmt.Errorf("%s:%d: %w", name, number, errTooManySteps)
+		}
+		log.Steps = append(log.Steps, Step{Line: number, Command: line})
 	}
 	if len(log.Steps) == 0 {
 		return Log{}, fmt.Errorf("%s: holds no command; %s", name, formats)
 	}
 	return log, nil
+}
+
+// withoutStub drops what a crash may leave at the end of a log in UTF-8: half a
+// character, or the zeros of a block that was never written.
+func withoutStub(data []byte) []byte {
+	last := bytes.LastIndexAny(data, "\r\n") + 1
+	if _, encoding := textfile.Decode(data[:min(len(data), 2)]); encoding != textfile.UTF8 {
+		return data
+	}
+	if data = bytes.TrimRight(data, "\x00"); bytes.HasPrefix(data[last:], []byte("{")) {
+		for i := max(last, len(data)-utf8.UTFMax+1); i < len(data); i++ {
+			if !utf8.FullRune(data[i:]) {
+				return data[:i]
+			}
+		}
+	}
+	return data
 }
 
 // cutShort reports whether line is the start of a JSON object that does not end.
@@ -80,23 +127,32 @@ type reader struct {
 	dir string
 	// calls holds the indexes of each tool call's steps, by the id of the call.
 	calls map[string][]int
+	// scripts says that Codex ran a script, and itemized that its log lists what scripts do.
+	scripts, itemized bool
 }
 
 func readRecords(name, text string) (Log, error) {
-	text = strings.TrimRight(text, " \t\n")
-	if json.Valid([]byte(text)) && (text[0] == '[' || strings.Contains(strings.TrimSpace(text), "\n")) {
-		return Log{}, fmt.Errorf("%s: is JSON, but not one record a line; %s", name, formats)
-	}
+	// Half a character of UTF-16 is decoded as RuneError.
+	text = strings.TrimRightFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == utf8.RuneError })
 	r := reader{calls: map[string][]int{}}
 	last := strings.Count(text, "\n") + 1
 	for number, line := range textfile.Lines(text) {
-		if number == last && cutShort(line) {
-			break
+		if len(line) > maxRecord {
+			return Log{}, fmt.Errorf("%s:%d: is longer than the limit of %d MiB for a record; remove the line", name, number, maxRecord>>20)
 		}
 		r.line = number
-		if err := r.record([]byte(line)); err != nil {
+		switch err := r.record([]byte(line)); {
+		case len(r.log.Steps) > maxSteps:
+			return Log{}, fmt.Errorf("%s:%d: %w", name, number, errTooManySteps)
+		case err == nil, number == last && cutShort(line):
+		case r.log.Agent == "" && json.Valid([]byte(text)):
+			return Log{}, fmt.Errorf("%s: is JSON, but not one record a line; %s", name, formats)
+		default:
 			return Log{}, fmt.Errorf("%s:%d: is a damaged record: %w; mend or remove the line", name, number, err)
 		}
+	}
+	if r.scripts && !r.itemized {
+		r.unread("exec")
 	}
 	if r.log.Agent == "" {
 		return Log{}, fmt.Errorf("%s: is JSON, but no log of a known agent; %s", name, formats)
@@ -105,7 +161,7 @@ func readRecords(name, text string) (Log, error) {
 }
 
 func (r *reader) record(data []byte) error {
-	var head struct{ Type any }
+	var head struct{ Type text }
 	if err := decode(data, &head); err != nil {
 		return err
 	}
@@ -114,17 +170,10 @@ func (r *reader) record(data []byte) error {
 		return r.claudeRecord(data)
 	case "session_meta", "turn_context", "response_item":
 		return r.codexRecord(data)
+	case "event_msg":
+		return r.codexEvent(data)
 	}
 	return nil
-}
-
-// decode words a type error for someone who does not know our types.
-func decode(data []byte, into any) error {
-	err := json.Unmarshal(data, into)
-	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("unexpected %s in %s", mistyped.Value, cmp.Or(strings.ToLower(mistyped.Field), "place of an object"))
-	}
-	return err
 }
 
 // enter notes whose record is being read, and the folder that it names, if any.
@@ -133,6 +182,9 @@ func (r *reader) enter(agent, dir string) error {
 		return fmt.Errorf("it is of %s, in a log of %s", agent, r.log.Agent)
 	}
 	r.log.Agent = agent
+	if len(dir) > maxDir {
+		return fmt.Errorf("it names a folder of more than %d bytes", maxDir)
+	}
 	if dir != "" {
 		r.dir = dir
 	}
@@ -144,33 +196,34 @@ func (r *reader) enter(agent, dir string) error {
 
 // add appends a step of a call. A call that names nothing did nothing.
 func (r *reader) add(call string, step Step) {
-	if step.Command == "" && step.Path == "" {
+	if step.Command == "" && step.Path == "" || len(r.log.Steps) > maxSteps {
 		return
 	}
 	step.Line = r.line
 	if call != "" {
+		step.Result = Unanswered
 		r.calls[call] = append(r.calls[call], len(r.log.Steps))
 	}
 	r.log.Steps = append(r.log.Steps, step)
 }
 
-func (r *reader) deny(call string) {
+// settle gives a call's steps their result. A refusal is final.
+func (r *reader) settle(call string, result Result) {
 	for _, i := range r.calls[call] {
-		r.log.Steps[i].Denied = true
+		if step := &r.log.Steps[i]; step.Result != Denied {
+			step.Result = result
+		}
 	}
 }
 
-// resultText returns a tool's result, which is a string or a list of blocks.
-func resultText(result any) string {
-	switch result := result.(type) {
-	case string:
-		return result
-	case map[string]any:
-		return resultText(result["text"])
-	case []any:
-		if len(result) > 0 {
-			return resultText(result[0])
-		}
+// usesFileTool reports whether a call's steps are those of a file tool.
+func (r *reader) usesFileTool(call string) bool {
+	steps := r.calls[call]
+	return len(steps) > 0 && r.log.Steps[steps[0]].Path != ""
+}
+
+func (r *reader) unread(tool string) {
+	if tool != "" && len(r.log.Unread) < maxUnread && !slices.Contains(r.log.Unread, tool) {
+		r.log.Unread = append(r.log.Unread, tool)
 	}
-	return ""
 }
