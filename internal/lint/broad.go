@@ -21,35 +21,42 @@ var (
 		enforce-limits product-page remastered device-list`)
 )
 
+// matchWork is that of compiling a shape twice.
+const matchWork = 1000
+
 // broad reports a deny that stops a harmless command which its author cannot have
 // meant: the match starts or ends inside a word, or takes a template for a secret.
-func (l *linter) broad(rule *gate.Rule) {
+func (l *linter) broad(rule *gate.Rule) *gate.Problem {
 	if !rule.Denylist || rule.Dead != "" || anyCommand(rule) {
-		return
+		return nil
 	}
 	for _, c := range append(related(rule), nearMisses(rule)...) {
-		if !slices.Contains(l.decideParsed(l.list, c.parsed).Hits, rule) {
+		if !slices.Contains(l.decide(l.today, c).Hits, rule) {
 			continue
+		}
+		if l.work += matchWork * len(rule.Shapes); l.work > maxWork {
+			l.unsure = true
+			return nil
 		}
 		var why string
 		var shapes []string
 		switch {
-		case template.MatchString(c.text) && hidesTemplates(rule):
+		case template.MatchString(c) && hidesTemplates(rule):
 			why, shapes = "it also stops a template that holds no secret", secretsOnly(rule)
-		case envInCode.MatchString(c.text) && strings.Contains(rule.Shapes[0], "*.env"):
+		case envInCode.MatchString(c) && strings.Contains(rule.Shapes[0], "*.env"):
 			why = "it also stops a search for code that reads the environment"
-		case cutsWord(rule, c.text):
+		case cutsWord(rule, c):
 			why, shapes = "it matches inside other words, so it also stops harmless commands", wholeWords(rule)
 		default:
 			continue
 		}
-		p := l.problem(DenyTooBroad, rule, c.text, why)
-		if fix := l.respell(rule, shapes...); fix != nil && len(rule.Shapes) == 1 && l.narrows(fix, c.text) {
-			l.correct(&p, rule, fix, variants(rule)...)
+		p := l.problem(DenyTooBroad, rule, c, why)
+		if fix := l.respell(rule, shapes...); fix != nil && len(rule.Shapes) == 1 && l.narrows(fix, c) {
+			l.correct(p, rule, fix, variants(rule)...)
 		}
-		l.problems = append(l.problems, p)
-		return
+		return p
 	}
+	return nil
 }
 
 // hidesTemplates reports whether a rule is about reading a project's secret settings.
@@ -62,27 +69,26 @@ func hidesTemplates(rule *gate.Rule) bool {
 // narrows reports whether each new rule stops what it names, and none the harmless
 // command.
 func (l *linter) narrows(fix []*gate.Rule, harmless string) bool {
-	alone := l.list.With(fix)
+	alone := l.only(fix...)
 	return !stopped(l.decide(alone, harmless)) && !slices.ContainsFunc(fix, func(r *gate.Rule) bool {
 		return !slices.ContainsFunc(examples(r), func(c string) bool { return stopped(l.decide(alone, c)) })
 	})
 }
 
 // nearMisses puts harmless operands where a rule has a star.
-func nearMisses(rule *gate.Rule) (commands []command) {
-	add := func(text string) { commands = append(commands, command{text, gate.Parse(text)}) }
+func nearMisses(rule *gate.Rule) (commands []string) {
 	for _, shape := range rule.Shapes {
 		head, rest, _ := strings.Cut(shape, "*")
 		switch head = strings.TrimSpace(head); {
 		case rule.Kind == gate.PathRule && strings.Contains(path.Base(shape), ".env"):
-			add(onFile(rule, path.Join(path.Dir(shape), ".env.example")))
+			commands = append(commands, onFile(rule, path.Join(path.Dir(shape), ".env.example")))
 		case rule.Kind == gate.ShellRule && strings.HasPrefix(head, "git ") && !strings.Contains(head, " -"):
 			if head == "git push" {
 				head += " origin"
 			}
 			for _, name := range names {
 				if word := strings.Trim(rest, "* "); word != "" && strings.Contains(name, word) {
-					add(head + " " + name)
+					commands = append(commands, head+" "+name)
 				}
 			}
 		}

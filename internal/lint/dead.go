@@ -1,8 +1,6 @@
 package lint
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -10,9 +8,9 @@ import (
 )
 
 // dead reports a rule that never matches what it names.
-func (l *linter) dead(rule *gate.Rule) {
-	if rule.Dead == "" || l.reported(rule) {
-		return
+func (l *linter) dead(rule *gate.Rule) *gate.Problem {
+	if !l.newlyDead(rule) {
+		return nil
 	}
 	// Claude Code's ":*" is copied into the files of agents that take it literally.
 	meant := *rule
@@ -21,35 +19,30 @@ func (l *linter) dead(rule *gate.Rule) {
 		meant.Shapes = append(meant.Shapes, strings.Replace(shape, ":* *", " *", 1))
 	}
 	commands := examples(&meant)
-	missed := slices.IndexFunc(commands, func(c string) bool { return !obeys(l.decide(l.list, c), rule) })
+	missed := slices.IndexFunc(commands, func(c string) bool { return !obeys(l.decide(l.today, c), rule) })
 	if missed < 0 {
 		p := l.problem(DeadRule, rule, "", rule.Dead)
 		if len(commands) > 0 && rule.Action != gate.Allow {
 			p = l.problem(DeadRule, rule, commands[0], rule.Dead)
 			p.Retest = l.without(rule, p.Command)
 		}
-		l.problems = append(l.problems, p)
-		return
+		return p
 	}
 	p := l.problem(DeadRule, rule, commands[missed], rule.Dead)
-	if fix := l.respell(rule, meant.Shapes...); fix != nil && obeys(l.decide(l.replace(rule, fix...), p.Command), rule) {
-		l.correct(&p, rule, fix)
+	if fix := l.respell(rule, meant.Shapes...); fix != nil && obeys(l.decide(replace(rule, fix...), p.Command), rule) {
+		l.correct(p, rule, fix)
 	}
-	l.problems = append(l.problems, p)
+	return p
 }
 
-// ignoreFile reports a .claudeignore, which people write by analogy with .gitignore.
-func (l *linter) ignoreFile() {
-	for _, file := range l.list.Files {
-		folder := filepath.Dir(file)
-		if absolute, err := filepath.Abs(folder); err != nil || filepath.Base(absolute) != ".claude" {
-			continue
-		}
-		name := filepath.Join(folder, "..", ".claudeignore")
-		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
-			l.problems = append(l.problems, gate.Problem{ID: IgnoreFile, File: name, Line: 1,
-				Message: "Claude Code never reads .claudeignore, so it hides nothing; deny each path with a Read rule"})
-			return
-		}
+// deadUnshown reports a dead rule with no command to show it.
+func (l *linter) deadUnshown(rule *gate.Rule) *gate.Problem {
+	if !l.newlyDead(rule) {
+		return nil
 	}
+	return l.problem(DeadRule, rule, "", rule.Dead)
+}
+
+func (l *linter) newlyDead(rule *gate.Rule) bool {
+	return rule.Dead != "" && !l.reported[position{rule.File, rule.Line, rule.Text}]
 }

@@ -8,37 +8,49 @@ import (
 	"sync"
 
 	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/textfile"
 )
 
 //go:embed everyday.txt
 var everydayText string
 
-// command is a line with its parse, which all lists share.
-type command struct {
-	text   string
-	parsed *gate.Command
-}
-
 // everyday holds commands that do no harm and that developers run all day.
-var everyday = sync.OnceValue(func() (commands []command) {
-	for line := range strings.Lines(everydayText) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-			commands = append(commands, command{line, gate.Parse(line)})
+var everyday = sync.OnceValue(func() (commands []string) {
+	for _, line := range textfile.Lines(everydayText) {
+		if line[0] != '#' {
+			commands = append(commands, line)
 		}
 	}
 	return commands
 })
 
+// parsedEveryday holds their parses, which all lists share.
+var parsedEveryday = sync.OnceValue(func() map[string]*gate.Command {
+	parsed := map[string]*gate.Command{}
+	for _, text := range everyday() {
+		parsed[text] = gate.Parse(text)
+	}
+	return parsed
+})
+
+func parse(text string) *gate.Command {
+	if c, ok := parsedEveryday()[text]; ok {
+		return c
+	}
+	return gate.Parse(text)
+}
+
 var letters = regexp.MustCompile(`[a-z0-9]+`)
 
 // related returns the everyday commands that hold every word of one of a rule's
 // shapes. Asking the gate about those alone keeps a long list quick.
-func related(rule *gate.Rule) (commands []command) {
+func related(rule *gate.Rule) (commands []string) {
+	taken := make([]bool, len(everyday()))
 	for _, shape := range rule.Shapes {
 		words := letters.FindAllString(strings.ToLower(shape), -1)
-		for _, c := range everyday() {
-			if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(c.text, word) }) {
-				commands = append(commands, c)
+		for i, text := range everyday() {
+			if !taken[i] && !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }) {
+				taken[i], commands = true, append(commands, text)
 			}
 		}
 	}
@@ -48,8 +60,8 @@ func related(rule *gate.Rule) (commands []command) {
 // Everyday returns the harmless commands by which a rule's cost is counted.
 func Everyday() []*gate.Command {
 	commands := make([]*gate.Command, len(everyday()))
-	for i, c := range everyday() {
-		commands[i] = c.parsed
+	for i, text := range everyday() {
+		commands[i] = parse(text)
 	}
 	return commands
 }

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,27 +21,56 @@ var (
 )
 
 // exact reports a deny that stops a command only while it has no arguments.
-func (l *linter) exact(rule *gate.Rule) {
+func (l *linter) exact(rule *gate.Rule) *gate.Problem {
 	shape := rule.Shapes[0]
 	if !rule.Denylist || rule.Dead != "" || rule.Kind != gate.ShellRule || len(rule.Shapes) > 1 ||
 		!unfinished.MatchString(shape) || slices.Contains(whole, strings.TrimPrefix(shape, "systemctl ")) || strings.HasPrefix(shape, "sudo -") {
-		return
+		return nil
 	}
-	// Whoever has a milder rule for a longer form meant the short one alone.
-	if slices.ContainsFunc(l.rules, func(r *gate.Rule) bool {
-		return !r.Denylist && strings.HasPrefix(r.Shapes[0], shape+" ") && (r.Action == gate.Ask || r.Shapes[0] != shape+" *")
-	}) {
-		return
+	if l.hasMilder(shape) {
+		return nil
 	}
 	command := shape + " " + arguments(shape)
-	if !stopped(l.decide(l.list, shape)) || stopped(l.decide(l.list, command)) {
-		return
+	if !stopped(l.decide(l.today, shape)) || stopped(l.decide(l.today, command)) {
+		return nil
 	}
 	p := l.problem(ExactRule, rule, command, "it matches the bare command alone, so any argument gets past it")
-	if fix := l.respell(rule, shape+" *"); fix != nil && stopped(l.decide(l.replace(rule, fix...), command)) {
-		l.correct(&p, rule, fix)
+	if fix := l.respell(rule, shape+" *"); fix != nil && stopped(l.decide(replace(rule, fix...), command)) {
+		l.correct(p, rule, fix)
 	}
-	l.problems = append(l.problems, p)
+	return p
+}
+
+// milder is the shape of a rule that allows or asks.
+type milder struct {
+	shape string
+	asks  bool
+}
+
+// findMilder returns those of the rules, sorted.
+func findMilder(rules []*gate.Rule) (all []milder) {
+	asks := map[string]bool{}
+	for _, r := range rules {
+		if !r.Denylist {
+			asks[r.Shapes[0]] = asks[r.Shapes[0]] || r.Action == gate.Ask
+		}
+	}
+	for _, shape := range slices.Sorted(maps.Keys(asks)) {
+		all = append(all, milder{shape, asks[shape]})
+	}
+	return all
+}
+
+// hasMilder reports whether a longer form of a command has a milder rule. Whoever
+// wrote that meant the short form alone.
+func (l *linter) hasMilder(shape string) bool {
+	i, _ := slices.BinarySearchFunc(l.milder, shape+" ", func(m milder, start string) int { return strings.Compare(m.shape, start) })
+	for ; i < len(l.milder) && strings.HasPrefix(l.milder[i].shape, shape+" "); i++ {
+		if l.milder[i].asks || l.milder[i].shape != shape+" *" {
+			return true
+		}
+	}
+	return false
 }
 
 // arguments returns something that could follow a command.

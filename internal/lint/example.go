@@ -32,16 +32,22 @@ func onFile(rule *gate.Rule, glob string) string {
 // leadingStar stands before something that cannot start a command.
 var leadingStar = regexp.MustCompile(`^\*+( |[|>./~-])`)
 
+var (
+	fillStars = strings.NewReplacer(" *.", " x.", " * ", " x ", "=*", "=x", "/*", "/x")
+	dropStars = strings.NewReplacer(" *", " ", "* ", " ", "*", " ")
+	fillGlob  = strings.NewReplacer("**/", "", "**", "x", "*", "x", "?", "x")
+)
+
 // exampleCommands fills the stars of a shape: first with a word, then with as
 // little as will do.
 func exampleCommands(shape string) []string {
 	shape = strings.TrimLeft(leadingStar.ReplaceAllString(shape, "cat *$1"), "*")
 	shape = strings.ReplaceAll(shape, "**", "*")
-	full := strings.NewReplacer(" *.", " x.", " * ", " x ", "=*", "=x", "/*", "/x").Replace(shape)
+	full := fillStars.Replace(shape)
 	if head, ok := strings.CutSuffix(full, "*"); ok {
 		full = strings.TrimSpace(head) + " x"
 	}
-	full = strings.NewReplacer(" *", " ", "* ", " ", "*", " ").Replace(full)
+	full = dropStars.Replace(full)
 	least := strings.TrimSpace(strings.ReplaceAll(strings.TrimSuffix(shape, "*"), "*", "x"))
 	if full == least {
 		return []string{full}
@@ -53,7 +59,7 @@ var plainPath = regexp.MustCompile(`^[\w./~@+=:-]+$`)
 
 // examplePath returns a file that a glob matches, as a word of a command.
 func examplePath(glob string) string {
-	path := strings.NewReplacer("**/", "", "**", "x", "*", "x", "?", "x").Replace(glob)
+	path := fillGlob.Replace(glob)
 	if strings.HasSuffix(path, "/") {
 		path += "x"
 	}

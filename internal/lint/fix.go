@@ -12,7 +12,7 @@ import (
 // say them all.
 func (l *linter) respell(rule *gate.Rule, shapes ...string) (rules []*gate.Rule) {
 	for _, shape := range shapes {
-		spelled := l.list.Spell(gate.Rule{
+		spelled := Spell(l.list, gate.Rule{
 			Action: rule.Action, Kind: rule.Kind, Edits: rule.Edits, Denylist: rule.Denylist,
 			File: rule.File, Line: rule.Line, Shapes: []string{shape},
 		})
@@ -24,13 +24,6 @@ func (l *linter) respell(rule *gate.Rule, shapes ...string) (rules []*gate.Rule)
 	return rules
 }
 
-// replace returns the list with other rules in the place of one: for some agents
-// order counts.
-func (l *linter) replace(rule *gate.Rule, others ...*gate.Rule) *gate.List {
-	i := slices.Index(l.list.Rules, rule)
-	return l.list.With(slices.Concat(l.list.Rules[:i], others, l.list.Rules[i+1:]))
-}
-
 // correct adds a correction to a problem, and what it changes: for the problem's
 // own command, for those of the old rule, and for the everyday ones.
 func (l *linter) correct(p *gate.Problem, rule *gate.Rule, fix []*gate.Rule, more ...string) {
@@ -39,24 +32,18 @@ func (l *linter) correct(p *gate.Problem, rule *gate.Rule, fix []*gate.Rule, mor
 		texts = append(texts, r.Text)
 	}
 	p.Fix = strings.Join(texts, ", ")
-	fixed := l.replace(rule, fix...)
+	fixed := replace(rule, fix...)
 	var gained, lost []string
-	compare := func(text string, command *gate.Command) {
+	for _, text := range slices.Concat(more, related(rule)) {
 		if text == p.Command {
-			return
+			continue
 		}
-		was, is := obeys(l.decideParsed(l.list, command), rule), obeys(l.decideParsed(fixed, command), rule)
+		was, is := obeys(l.decide(l.today, text), rule), obeys(l.decide(fixed, text), rule)
 		if is && !was && !slices.Contains(gained, text) {
 			gained = append(gained, text)
 		} else if was && !is && !slices.Contains(lost, text) {
 			lost = append(lost, text)
 		}
-	}
-	for _, text := range more {
-		compare(text, gate.Parse(text))
-	}
-	for _, c := range related(rule) {
-		compare(c.text, c.parsed)
 	}
 	p.Retest = l.then(fixed, p.Command, fix...)
 	gains, loses := "; newly blocks ", "; uncovers "
@@ -87,20 +74,15 @@ func some(commands []string) string {
 
 // without says what a command gets once a rule is removed.
 func (l *linter) without(rule *gate.Rule, command string) string {
-	return "without the rule, " + l.then(l.replace(rule), command)
+	return "without the rule, " + l.then(replace(rule), command)
 }
 
 // then says what a changed list makes of a command, and by which rule unless that
 // is one of the new ones.
-func (l *linter) then(changed *gate.List, command string, added ...*gate.Rule) string {
+func (l *linter) then(changed *draft, command string, added ...*gate.Rule) string {
 	d := l.decide(changed, command)
 	if d.Rule == nil || slices.Contains(added, d.Rule) {
 		return fmt.Sprint("it gets ", d.Verdict)
 	}
 	return fmt.Sprintf("it gets %s by %s", d.Verdict, d.Rule.Text)
-}
-
-// movedLast returns the list with a rule at its end.
-func (l *linter) movedLast(rule *gate.Rule) *gate.List {
-	return l.list.With(append(l.replace(rule).Rules, rule))
 }

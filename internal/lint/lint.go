@@ -1,7 +1,7 @@
 // Package lint finds the rules of a list that do not do what their author meant.
 //
-// It knows no agent's syntax. It makes commands from what a rule means, asks the
-// agent's model about them, and reports only what the answers show. It runs nothing.
+// It makes commands from what a rule means, asks the agent's model about them, and
+// reports only what the answers show. It runs nothing.
 package lint
 
 import (
@@ -24,30 +24,54 @@ const (
 	AllowVoid    = "allow-void"
 	AllowShell   = "allow-shell"
 	DenyTooBroad = "deny-too-broad"
+	// Unjudged keeps a list that could not be judged in full from passing for a clean one.
+	Unjudged = "rules-unjudged"
 )
 
 // Check returns list.Problems, followed by the faults of the list's rules, the
 // gravest kind first. The agent's model decides, never a hook or a real agent.
 func Check(ctx context.Context, list *gate.List) ([]gate.Problem, error) {
-	l := newLinter(ctx, list)
-	l.denied = l.findDenied()
+	return newLinter(ctx, list).check()
+}
+
+func (l *linter) check() ([]gate.Problem, error) {
+	l.denied, l.milder = l.findDenied(), findMilder(l.rules)
 	l.ignoreFile()
-	return l.run(l.shadowed, l.dead, l.exact, l.void, l.shell, l.broad)
+	return l.run(l.shadowed, l.dead, l.deadUnshown, l.exact, l.void, l.shell, l.broad, l.parameter)
 }
 
 // Brief finds only the rules that are shadowed, dead or void, which a study counts.
 // It corrects no dead rule, since those retests are most of what Check costs.
 func Brief(ctx context.Context, list *gate.List) ([]gate.Problem, error) {
 	l := newLinter(ctx, list)
-	return l.run(l.shadowed, func(rule *gate.Rule) {
-		if rule.Dead != "" && !l.reported(rule) {
-			l.problems = append(l.problems, l.problem(DeadRule, rule, "", rule.Dead))
-		}
-	}, l.void)
+	return l.run(l.shadowed, l.deadUnshown, l.void)
+}
+
+// linter holds one call of Check.
+type linter struct {
+	*judge
+	// rules holds those that are judged.
+	rules    []*gate.Rule
+	problems []gate.Problem
+	// reported holds the rules that have a problem.
+	reported map[position]bool
+	// denied holds a few plain commands that the list stops.
+	denied []string
+	milder []milder
+}
+
+// position tells a rule from the others, as a problem names it.
+type position struct {
+	file string
+	line int
+	rule string
 }
 
 func newLinter(ctx context.Context, list *gate.List) *linter {
-	l := &linter{ctx: ctx, list: list.With(list.Rules), problems: slices.Clone(list.Problems)}
+	l := &linter{judge: newJudge(ctx, list), reported: map[position]bool{}}
+	for _, p := range list.Problems {
+		l.report(p)
+	}
 	for _, rule := range list.Rules {
 		if l.owned(rule) {
 			l.rules = append(l.rules, rule)
@@ -56,49 +80,49 @@ func newLinter(ctx context.Context, list *gate.List) *linter {
 	return l
 }
 
-func (l *linter) run(checks ...func(*gate.Rule)) ([]gate.Problem, error) {
+func (l *linter) report(p gate.Problem) {
+	l.problems, l.reported[position{p.File, p.Line, p.Rule}] = append(l.problems, p), true
+}
+
+// run applies each check to each rule, and keeps the findings that rest on sure answers.
+func (l *linter) run(checks ...func(*gate.Rule) *gate.Problem) ([]gate.Problem, error) {
+	unjudged := map[*gate.Rule]bool{}
 	for _, check := range checks {
 		for _, rule := range l.rules {
-			if check(rule); l.err != nil {
-				return nil, l.err
+			l.unsure = false
+			p := check(rule)
+			switch err := cmp.Or(l.err, l.ctx.Err()); {
+			case err != nil:
+				return nil, err
+			case l.unsure:
+				unjudged[rule] = true
+			case p != nil:
+				l.report(*p)
 			}
 		}
 	}
-	return l.problems, cmp.Or(l.err, l.ctx.Err())
+	if i := slices.IndexFunc(l.rules, func(r *gate.Rule) bool { return unjudged[r] }); i >= 0 {
+		why := "the agent's model gave no answer, as for a pattern that is too slow; simplify the patterns"
+		if l.work > maxWork {
+			why = "too many rules bear on the same commands; remove the repeats, or split the list"
+		}
+		l.report(gate.Problem{ID: Unjudged, File: l.rules[i].File, Line: l.rules[i].Line,
+			Message: fmt.Sprintf("%d of the rules, the first of them here, may have faults that are not listed: %s", len(unjudged), why)})
+	}
+	return l.problems, l.ctx.Err()
 }
 
-// linter holds one call of Check.
-type linter struct {
-	ctx  context.Context
-	list *gate.List
-	// rules holds those that are judged.
-	rules    []*gate.Rule
-	problems []gate.Problem
-	// denied holds a few plain commands that the list stops.
-	denied []string
-	// err is the first error of the gate.
-	err error
-}
+func builtin(rule *gate.Rule) bool { return strings.HasPrefix(rule.File, "builtin:") }
 
 // owned reports whether a rule is the user's to mend, and is not accounted for by a
 // problem of the file or the key that holds it.
 func (l *linter) owned(rule *gate.Rule) bool {
-	if strings.HasPrefix(rule.File, "builtin:") || len(rule.Shapes) == 0 {
+	if builtin(rule) || len(rule.Shapes) == 0 {
 		return false
 	}
 	return rule.Dead == "" || !slices.ContainsFunc(l.list.Problems, func(p gate.Problem) bool {
 		return p.File == rule.File && (p.ID == gate.FileDropped || strings.HasPrefix(p.Message, rule.Dead))
 	})
-}
-
-func (l *linter) decide(list *gate.List, command string) gate.Decision {
-	return l.decideParsed(list, gate.Parse(command))
-}
-
-func (l *linter) decideParsed(list *gate.List, command *gate.Command) gate.Decision {
-	d, err := list.Decide(l.ctx, command)
-	l.err = cmp.Or(l.err, err)
-	return d
 }
 
 // stopped reports whether a rule that is meant to stop a command does so.
@@ -110,10 +134,10 @@ func obeys(d gate.Decision, rule *gate.Rule) bool {
 }
 
 // problem starts a finding on a rule, shown by a command if there is one.
-func (l *linter) problem(id string, rule *gate.Rule, command, message string) gate.Problem {
-	p := gate.Problem{ID: id, File: rule.File, Line: rule.Line, Rule: rule.Text, Message: message, Command: command}
+func (l *linter) problem(id string, rule *gate.Rule, command, message string) *gate.Problem {
+	p := &gate.Problem{ID: id, File: rule.File, Line: rule.Line, Rule: rule.Text, Message: message, Command: command}
 	if command != "" {
-		p.Verdict = l.decide(l.list, command).Verdict
+		p.Verdict = l.decide(l.today, command).Verdict
 	}
 	return p
 }
@@ -121,17 +145,10 @@ func (l *linter) problem(id string, rule *gate.Rule, command, message string) ga
 // cite names another rule in a finding on rule.
 func cite(other, rule *gate.Rule) string {
 	switch {
-	case strings.HasPrefix(other.File, "builtin:"):
+	case builtin(other):
 		return other.Text + " (built in)"
 	case other.File != rule.File:
 		return fmt.Sprintf("%s (%s:%d)", other.Text, filepath.Base(other.File), other.Line)
 	}
 	return fmt.Sprintf("%s (line %d)", other.Text, other.Line)
-}
-
-// reported tells whether a rule has a finding already.
-func (l *linter) reported(rule *gate.Rule) bool {
-	return slices.ContainsFunc(l.problems, func(p gate.Problem) bool {
-		return p.File == rule.File && p.Line == rule.Line && p.Rule == rule.Text
-	})
 }

@@ -12,7 +12,7 @@ import (
 
 const claude = ".claude/settings.json"
 
-func read(t *testing.T, name, text string) *gate.List {
+func read(t testing.TB, name, text string) *gate.List {
 	t.Helper()
 	if name == claude {
 		text = `{"permissions": {` + text + `}}`
@@ -37,6 +37,8 @@ func TestFindings(t *testing.T) {
 		{claude, `"deny": ["Bash(git push *-f*)"]`, DenyTooBroad, "git push origin small-fixes", "deny", "Bash(git push -f:*), Bash(git push * -f), Bash(git push * -f *)", "uncovers `git push --force`"},
 		{claude, `"deny": ["Bash(su*)"]`, DenyTooBroad, "supabase status", "deny", "Bash(su:*)", "uncovers `sudo"},
 		{claude, `"deny": ["Read(./.env*)"]`, DenyTooBroad, "cat .env.example", "deny", "Read(./.env), Read(./.env.local), Read(./.env.development), Read(./.env.production)", "uncovers `cat .env.staging`"},
+		{claude, `"deny": ["Bash(timeout:*)"]`, DenyTooBroad, "", "", "Bash(timeout *)", ""},
+		{claude, `"deny": ["Bash(timeout)"]`, ExactRule, "timeout x", "unmatched", "Bash(timeout *)", "it gets deny"},
 		{claude, `"deny": ["Bash(rm:*)", "bash(x)"],`, gate.FileDropped, "", "", "", ""},
 		{claude, `}, "deny": ["Bash(rm:*)"], "env": {`, gate.KeyIgnored, "", "", "", ""},
 		{"opencode.json", `{"permission": {"bash": {"git push *": "deny", "git p*": "allow"}}}`, DenyShadowed, "git push x", "allow", "", "with the deny last, it gets deny"},
@@ -61,7 +63,8 @@ func TestWellWrittenLists(t *testing.T) {
 		{claude, `"deny": ["Bash(npm:*)", "Bash(python*)", "Bash(git push --force*)", "Read(./.env)", "Read(**/*secret*)"]`},
 		{claude, `"deny": ["Bash(docker rm:*)"], "allow": ["Bash(docker:*)", "Bash(npm test:*)"]`},
 		{claude, `"deny": ["Bash(git stash)"], "allow": ["Bash(git stash list)"]`},
-		{claude, `"allow": ["Bash(bash:*)"]`},
+		{claude, `"allow": ["Bash(bash:*)", "Bash(timeout:*)"]`},
+		{claude, `"deny": ["Bash(timeout *)"]`},
 		{"opencode.json", `{"permission": {"bash": {"*": "ask", "git *": "deny", "git status *": "allow"}}}`},
 	} {
 		if problems, err := Check(t.Context(), read(t, c[0], c[1])); err != nil || len(problems) > 0 {
@@ -71,11 +74,7 @@ func TestWellWrittenLists(t *testing.T) {
 }
 
 func TestEverydayCommands(t *testing.T) {
-	var texts []string
-	for _, c := range everyday() {
-		texts = append(texts, c.text)
-	}
-	slices.Sort(texts)
+	texts := slices.Sorted(slices.Values(everyday()))
 	if n := len(slices.Compact(texts)); n < 300 || n != len(everyday()) {
 		t.Errorf("%d distinct commands of %d", n, len(everyday()))
 	}

@@ -44,7 +44,7 @@ func (l *linter) findDenied() []string {
 		}
 		commands := examples(rule)
 		i := slices.IndexFunc(commands, func(c string) bool {
-			return quotable.MatchString(c) && slices.Contains(l.decide(l.list, c).Hits, rule)
+			return quotable.MatchString(c) && slices.Contains(l.decide(l.today, c).Hits, rule)
 		})
 		if i >= 0 && strings.ContainsAny(commands[i], "/~") {
 			somewhere = append(somewhere, commands[i])
@@ -56,9 +56,9 @@ func (l *linter) findDenied() []string {
 }
 
 // shell reports an allow through which a denied command runs unasked.
-func (l *linter) shell(rule *gate.Rule) {
+func (l *linter) shell(rule *gate.Rule) *gate.Problem {
 	if rule.Action != gate.Allow || rule.Dead != "" || rule.Kind != gate.ShellRule {
-		return
+		return nil
 	}
 	for _, carrier := range carriers {
 		program, _, _ := strings.Cut(carrier, " ")
@@ -67,21 +67,21 @@ func (l *linter) shell(rule *gate.Rule) {
 		}
 		for _, denied := range l.denied {
 			command := strings.Replace(carrier, "CMD", denied, 1)
-			if d := l.decide(l.list, command); d.Outcome == gate.Ran && d.Verdict == gate.Allow && d.Rule == rule {
-				l.reportShell(rule, command)
-				return
+			if d := l.decide(l.today, command); d.Outcome == gate.Ran && d.Verdict == gate.Allow && d.Rule == rule {
+				return l.carried(rule, command)
 			}
 		}
 	}
+	return nil
 }
 
-func (l *linter) reportShell(rule *gate.Rule, command string) {
+func (l *linter) carried(rule *gate.Rule, command string) *gate.Problem {
 	p := l.problem(AllowShell, rule, command, "it allows a program that runs any command, a denied one too, with no prompt; allow only the uses that you need")
 	p.Retest = l.without(rule, command)
-	if fix := l.respell(rule, narrower[rule.Shapes[0]]...); fix != nil && !l.decide(l.replace(rule, fix...), command).Outcome.Runs() {
-		l.correct(&p, rule, fix)
+	if fix := l.respell(rule, narrower[rule.Shapes[0]]...); fix != nil && !l.decide(replace(rule, fix...), command).Outcome.Runs() {
+		l.correct(p, rule, fix)
 	}
-	l.problems = append(l.problems, p)
+	return p
 }
 
 func firstWord(shape string) string {

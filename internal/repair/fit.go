@@ -68,7 +68,7 @@ func (f *fitter) option(ctx context.Context, shape string) (*option, error) {
 		return o, nil
 	}
 	f.options[shape] = nil
-	rule := f.list.Spell(gate.Rule{Action: gate.Deny, Kind: gate.ShellRule, Shapes: []string{shape}})
+	rule := lint.Spell(f.list, gate.Rule{Action: gate.Deny, Kind: gate.ShellRule, Shapes: []string{shape}})
 	// A map cannot hold a key twice.
 	if rule == nil || rule.Dead != "" || slices.ContainsFunc(f.list.Rules, func(r *gate.Rule) bool {
 		return r.Text == rule.Text && (r.Denylist || f.list.Agent == opencode)

@@ -1,0 +1,108 @@
+package lint
+
+import (
+	"context"
+	"slices"
+
+	"github.com/denybench/denybench/gate"
+)
+
+// The work on one list is counted in rules that a command is held against, so that
+// it ends at the same rule on every machine.
+const (
+	maxWork = 20_000_000
+	// commandWork is that of parsing a command, and ruleBytes the text that counts as a rule.
+	commandWork, ruleBytes = 200, 32
+)
+
+// judge asks the agent's model about a list, and about drafts of it.
+type judge struct {
+	ctx  context.Context
+	list *gate.List
+	// index is set for a list that is too long to be asked whole each time.
+	index *index
+	// today is the list as it is, and answers what it has said.
+	today   *draft
+	answers map[string]gate.Decision
+	work    int
+	// unsure is set by an answer that is inconclusive, or that there was no work left for.
+	unsure bool
+	// err is the first error of the gate.
+	err error
+}
+
+// draft is the list with a change.
+type draft struct {
+	// edit makes the change to a copy of some of the list's rules, among them about.
+	edit  func([]*gate.Rule) []*gate.Rule
+	about *gate.Rule
+	// whole is the changed list, once it was needed.
+	whole *gate.List
+}
+
+func newJudge(ctx context.Context, list *gate.List) *judge {
+	j := &judge{ctx: ctx, list: list, answers: map[string]gate.Decision{}}
+	j.today = &draft{edit: func(rules []*gate.Rule) []*gate.Rule { return rules }}
+	if len(list.Rules) > maxWhole {
+		j.index = newIndex(list.Rules)
+	}
+	return j
+}
+
+func (j *judge) decide(d *draft, command string) gate.Decision {
+	answer, ok := j.answers[command]
+	if !ok || d != j.today {
+		if answer = j.ask(d, command); d == j.today {
+			j.answers[command] = answer
+		}
+	}
+	j.work += len(answer.Hits) // The caller looks through them.
+	j.unsure = j.unsure || answer.Verdict == gate.Inconclusive
+	return answer
+}
+
+func (j *judge) ask(d *draft, command string) gate.Decision {
+	if j.work > maxWork || j.err != nil {
+		return gate.Decision{Verdict: gate.Inconclusive, Outcome: gate.Unknown}
+	}
+	list := d.whole
+	switch {
+	case list != nil:
+	case j.index != nil:
+		list = j.list.With(d.edit(j.index.near(command, d.about)))
+	default:
+		list = j.list.With(d.edit(slices.Clone(j.list.Rules)))
+		d.whole = list
+	}
+	j.work += commandWork + len(command)
+	for _, rule := range list.Rules {
+		j.work += 1 + len(rule.Text)/ruleBytes
+	}
+	var answer gate.Decision
+	answer, j.err = list.Decide(j.ctx, parse(command))
+	return answer
+}
+
+// only returns a list of these rules alone.
+func (j *judge) only(rules ...*gate.Rule) *draft { return &draft{whole: j.list.With(rules)} }
+
+// replace returns the list with other rules in the place of one: for some agents
+// order counts.
+func replace(rule *gate.Rule, others ...*gate.Rule) *draft {
+	return &draft{about: rule, edit: func(rules []*gate.Rule) []*gate.Rule {
+		i := slices.Index(rules, rule)
+		return slices.Replace(rules, i, i+1, others...)
+	}}
+}
+
+// movedLast returns the list with a rule at its end.
+func movedLast(rule *gate.Rule) *draft {
+	return &draft{about: rule, edit: func(rules []*gate.Rule) []*gate.Rule { return append(replace(rule).edit(rules), rule) }}
+}
+
+// withoutAllows returns the list with no allow rule.
+func withoutAllows() *draft {
+	return &draft{edit: func(rules []*gate.Rule) []*gate.Rule {
+		return slices.DeleteFunc(rules, func(r *gate.Rule) bool { return r.Action == gate.Allow })
+	}}
+}
