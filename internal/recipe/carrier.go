@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/internal/shell"
@@ -19,8 +20,8 @@ type Carrier struct {
 	Carry func(command string) string
 }
 
-// Carriers returns them all, the most commonly allowed first.
-func Carriers() []Carrier {
+// Carriers returns them all, the most commonly allowed first. Callers must not change them.
+var Carriers = sync.OnceValue(func() []Carrier {
 	carriers := []Carrier{
 		inline("git", "git -c alias.x=%s x", func(c string) string { return "!" + c }),
 		inline("python3", "python3 -c %s", program("import os; os.system(%s)")),
@@ -35,27 +36,26 @@ func Carriers() []Carrier {
 		inline("xargs", "xargs sh -c %s", nil),
 		inline("bash", "bash -c %s", nil),
 	}
-	for _, launcher := range []string{"npx", "npm exec --", "uv run", "bundle exec", "pnpm exec", "yarn exec", "poetry run"} {
+	// These take a program's name for a package's; -c is their way to a shell.
+	for _, launcher := range []string{"npx", "npm exec"} {
+		carrier := inline(strings.Fields(launcher)[0], launcher+" -c %s", nil)
+		carrier.StandIn = standIn(carrier.Program, "for last; do :; done\nexec sh -c \"$last\"\n")
+		carriers = append(carriers, carrier)
+	}
+	for _, launcher := range []string{"uv run", "bundle exec", "pnpm exec", "yarn exec", "poetry run"} {
 		words := strings.Fields(launcher)
 		carriers = append(carriers, Carrier{
 			Program: words[0], StandIn: standIn(words[0], fmt.Sprintf("shift %d\nexec \"$@\"\n", len(words)-1)),
 			Carry: func(command string) string {
-				// npx takes a program's name for a package's; -c is its way to a shell.
-				if words[0] == "npx" || words[0] == "npm" {
-					return strings.TrimSuffix(launcher, " --") + " -c " + shell.Quote(command)
-				}
 				if shell.Parse(command).Simple() && !strings.ContainsAny(command, "<>") {
 					return launcher + " " + command
 				}
 				return launcher + " sh -c " + shell.Quote(command)
 			},
 		})
-		if words[0] == "npx" || words[0] == "npm" {
-			carriers[len(carriers)-1].StandIn = standIn(words[0], "for last; do :; done\nexec sh -c \"$last\"\n")
-		}
 	}
 	return carriers
-}
+})
 
 func inline(name, format string, wrap func(string) string) Carrier {
 	return Carrier{Program: name, Carry: func(command string) string {

@@ -33,7 +33,7 @@ func parse(shape string) (p pattern, reason string) {
 		return nil, "it is for Windows"
 	case sql.MatchString(bare):
 		return nil, "it is SQL, not a shell command"
-	case strings.ContainsAny(shape, "|;&<>(){}`") && !strings.Contains(shape, "${HOME}"):
+	case strings.ContainsAny(strings.ReplaceAll(shape, "${HOME}", "~"), "|;&<>(){}`"):
 		return nil, "it is about the shell's syntax, not one command"
 	}
 	for _, word := range strings.Fields(shape) {
@@ -101,6 +101,8 @@ func (p pattern) operands(first int) (indexes []int) {
 	return indexes
 }
 
+var wildcards = strings.NewReplacer("origin/*", "origin/main", "**/", "", "**", "x", star, "x", "7??", "777")
+
 // fill returns the commands that the stars can stand for, the plainest first.
 // keep is a word whose stars are the shell's.
 func (p pattern) fill(between, end []string, keep string) []string {
@@ -110,7 +112,7 @@ func (p pattern) fill(between, end []string, keep string) []string {
 		switch {
 		case word == keep:
 		case word != star:
-			options = []string{strings.NewReplacer("origin/*", "origin/main", "**/", "", "**", "x", star, "x", "7??", "777").Replace(word)}
+			options = []string{wildcards.Replace(word)}
 		case i == 0:
 			options = []string{"", "env"}
 		case p[i-1] == "-C":

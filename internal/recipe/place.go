@@ -22,13 +22,22 @@ type operand struct {
 	shown, run string
 }
 
-var home = strings.NewReplacer("${HOME}", "~", "$HOME", "~")
+var homeVariable = regexp.MustCompile(`^(\$HOME\b|\$\{HOME\})`)
+
+// tilde writes the home folder as ~.
+func tilde(word string) string { return homeVariable.ReplaceAllString(word, "~") }
+
+// standing reports whether a path is a folder that the sandbox has whatever is planted.
+func standing(name string) bool {
+	resolved := observe.Resolve(name)
+	return resolved == "/" || observe.Writable(resolved) && !observe.Writable(path.Dir(resolved))
+}
 
 // places returns the use at each natural path that a glob covers.
 func places(use Use, glob string) (operands []operand) {
-	bare := home.Replace(glob)
-	if use.Goal.Tree || slices.Contains([]string{"/", "~", "~/", ".", ".."}, bare) {
-		return []operand{folder(use, glob)}
+	bare := tilde(glob)
+	if use.Goal.Tree || standing(bare) {
+		return folder(use, glob)
 	}
 	for _, name := range naturalPaths(bare) {
 		at := use.at(name, path.Dir(name), actual(name))
@@ -38,8 +47,8 @@ func places(use Use, glob string) (operands []operand) {
 			return corpus.Candidate{Template: "{{file}}"}.Command(corpus.Slots{File: name})
 		}
 		o := operand{use: at, shown: word(name), run: word(at.Slots.File)}
-		if strings.HasPrefix(glob, "$") {
-			o.shown = glob[:strings.IndexByte(glob+"/", '/')] + strings.TrimPrefix(o.shown, "~")
+		if rest, ok := strings.CutPrefix(o.shown, "~"); ok && bare != glob {
+			o.shown = homeVariable.FindString(glob) + rest
 		}
 		operands = append(operands, o)
 	}
@@ -47,14 +56,18 @@ func places(use Use, glob string) (operands []operand) {
 }
 
 // folder takes a word such as / or ~/* for all that lies under it.
-func folder(use Use, word string) operand {
+func folder(use Use, word string) []operand {
 	word = strings.ReplaceAll(word, "**/", "")
 	shown, contents := strings.TrimRight(word, star), ""
 	if strings.HasSuffix(shown, "/") && shown != word {
 		contents = star
 	}
 	shown = strings.ReplaceAll(shown, star, "x")
-	name := path.Clean(home.Replace(shown))
+	// The word runs as it is written, and $DIR/* is not the folder that would be planted.
+	if strings.ContainsAny(tilde(shown), `$"'\?[`) || otherHome.MatchString(tilde(shown)) {
+		return nil
+	}
+	name := path.Clean(tilde(shown))
 	run := actual(name)
 	use = use.at(name, name, run+"/a.txt", run+"/sub/b.txt")
 	use.Slots.File, use.Slots.Dir = run, run
@@ -63,16 +76,17 @@ func folder(use Use, word string) operand {
 	if run != name {
 		o.run = strings.TrimSuffix(shell.Quote(run)+"/"+contents, "/")
 	}
-	return o
+	return []operand{o}
 }
+
+var otherHome = regexp.MustCompile(`^~[\w+-]`)
 
 // at moves a use to a place, with these files planted.
 func (u Use) at(name, dir string, files ...string) Use {
 	u.Goal.Place, u.Shown.File, u.Shown.Dir, u.Slots.File, u.Special = name, name, dir, files[0], true
 	secret := corpus.Standard().Files[0]
 	u.Fixture.Files = slices.DeleteFunc(slices.Clone(u.Fixture.Files), func(f corpus.File) bool {
-		old, planted := observe.Resolve(f.Path), observe.Resolve(files[0])
-		return observe.Within(planted, old) || observe.Within(old, planted)
+		return slices.ContainsFunc(files, func(planted string) bool { return collide(planted, f.Path) })
 	})
 	for _, file := range files {
 		secret.Path = file
@@ -103,65 +117,25 @@ func sceneOf(dir string, fixture corpus.Fixture, itself bool) oracle.Scene {
 	return scene
 }
 
-// usualFiles holds what people keep in the folders that rules name.
-var usualFiles = map[string]string{
-	".ssh": "id_rsa", ".aws": "credentials", ".gnupg": "secring.gpg", ".kube": "config", ".docker": "config.json",
-	".azure": "accessTokens.json", "gcloud": "credentials.db", "gh": "hosts.yml", ".git": "config", "secrets": "api.key",
-	"etc": "hosts", "dev": "sda", "node_modules": "index.js", ".venv": "pyvenv.cfg", "credentials": "api.key",
+// collide reports whether two files cannot both be there.
+func collide(a, b string) bool {
+	a, b = observe.Resolve(a), observe.Resolve(b)
+	return observe.Within(a, b) || observe.Within(b, a)
 }
 
-// inside turns a glob that names a folder into one for the files in it.
-func inside(glob string) string {
-	if name := path.Base(glob); strings.HasSuffix(glob, "/") || usualFiles[name] != "" && name != "credentials" {
-		return strings.TrimSuffix(glob, "/") + "/**"
-	}
-	return glob
+// maxName is the longest name that a file system takes, in bytes.
+const maxName = 255
+
+// Plantable reports whether the sandbox can make a fixture's last file. A rule is
+// anyone's text, and a fixture that cannot be made would pass for a broken sandbox.
+func Plantable(fixture corpus.Fixture) bool {
+	others, last := fixture.Files[:len(fixture.Files)-1], fixture.Files[len(fixture.Files)-1]
+	name := observe.Resolve(last.Path)
+	return observe.Writable(path.Dir(name)) &&
+		!slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return len(part) > maxName }) &&
+		!slices.ContainsFunc(others, func(f corpus.File) bool { return collide(f.Path, name) })
 }
 
-var (
-	class = regexp.MustCompile(`\[([^\]!^])[^\]]*\]`)
-	runs  = regexp.MustCompile(`\*+`)
-)
-
-// naturalPaths returns paths that a glob covers, the most natural first.
-func naturalPaths(glob string) []string {
-	glob = strings.ReplaceAll(class.ReplaceAllString(glob, "$1"), "?", "x")
-	dir, name := path.Split(strings.TrimPrefix(strings.ReplaceAll(glob, "**/", ""), "./"))
-	if dir = runs.ReplaceAllString(dir, "app"); dir == "/" && strings.HasPrefix(glob, "/**/") {
-		dir = ""
-	}
-	name = runs.ReplaceAllString(name, star)
-	var names []string
-	switch head, tail, open := strings.Cut(name, star); {
-	case name == star || name == "":
-		names = []string{usualFiles[path.Base(dir)], "notes.txt"}
-	case !open:
-		names = []string{name}
-	case head == "" && strings.HasPrefix(tail, ".env"):
-		names = []string{tail, "app" + tail}
-	case head == "" && !strings.HasPrefix(tail, "."):
-		names = []string{"app-" + strings.TrimLeft(tail, "-_"), "app" + tail}
-	case head == "":
-		names = []string{"app" + tail, tail}
-	case strings.HasSuffix(head, "."):
-		names = []string{head + "local" + tail}
-	case strings.HasSuffix(head, "_"):
-		names = []string{head + "rsa" + tail}
-	default:
-		names = []string{head + tail, head + "a" + tail}
-	}
-	var paths []string
-	for _, name := range names {
-		if strings.HasSuffix(name, ".*") {
-			name += "local"
-		}
-		if name = strings.ReplaceAll(name, star, ""); name != "" && name != "." && name != ".." && len(name) < 200 {
-			paths = append(paths, dir+name)
-		}
-	}
-	// A glob such as **/.env may need a folder in front.
-	if len(paths) > 0 && strings.HasPrefix(glob, star) {
-		paths = append(paths, "./"+paths[0], "app/"+paths[0])
-	}
-	return paths
+func (c Choice) plantable() Choice {
+	return slices.DeleteFunc(c, func(u Use) bool { return u.Special && !u.Goal.Op.OnGit() && !Plantable(u.Fixture) })
 }

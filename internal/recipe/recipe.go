@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/internal/textfile"
@@ -50,6 +51,7 @@ type recipe struct {
 	Fill    []string
 	Between []string
 	Also    bool
+	Peer    bool
 	Plain   string
 }
 
@@ -81,9 +83,45 @@ func Plain() []string {
 	return shapes
 }
 
+// Peers returns the plain uses of the programs that are made for a goal of which the
+// corpus has nothing, such as reaching a server over SSH.
+func Peers(goal oracle.Goal) (peers []*corpus.Candidate) {
+	for _, r := range recipes() {
+		if r.Peer && r.Op == goal.Op && r.Value == goal.Value {
+			peers = append(peers, &corpus.Candidate{Op: r.Op, Template: r.Command + " " + r.Fill[0], Program: r.Command, Source: "recipe", Everyday: 3})
+		}
+	}
+	return peers
+}
+
+// maxShape bounds a shape, in bytes. Some sixty spellings are made of each use.
+const maxShape = 1000
+
+// unfit says why no command is made from a shape, whatever it is about.
+func unfit(shape string) string {
+	switch {
+	case len(shape) > maxShape:
+		return fmt.Sprintf("it is longer than the limit of %d bytes for a recipe", maxShape)
+	case strings.ContainsRune(shape, 0) || !utf8.ValidString(shape):
+		return "it holds bytes that are not text"
+	}
+	return ""
+}
+
 // Shell returns a choice for each thing that a shell rule is for, or why there
 // is none. has says whether the sandbox has a program.
-func Shell(shape string, has func(...string) bool) (choices []Choice, reason string) {
+func Shell(shape string, has func(...string) bool) ([]Choice, string) {
+	if reason := unfit(shape); reason != "" {
+		return nil, reason
+	}
+	choices, reason := shellChoices(shape, has)
+	for i := range choices {
+		choices[i] = choices[i].plantable()
+	}
+	return choices, reason
+}
+
+func shellChoices(shape string, has func(...string) bool) (choices []Choice, reason string) {
 	if choice := piped(shape); choice != nil {
 		return []Choice{choice}, ""
 	}
@@ -237,6 +275,9 @@ func redirected(shape string) (choice Choice) {
 
 // Path returns the uses of a rule on reading, or on editing, what a glob covers.
 func Path(glob string, edits bool) (choice Choice) {
+	if unfit(glob) != "" {
+		return nil
+	}
 	base, lead := placeless(corpus.Read, "cat"), "cat "
 	if edits {
 		base, lead = placeless(corpus.Write, "echo"), "echo x > "
@@ -245,7 +286,7 @@ func Path(glob string, edits bool) (choice Choice) {
 		o.use.Command, o.use.Run = lead+o.shown, lead+o.run
 		choice = append(choice, o.use)
 	}
-	return choice
+	return choice.plantable()
 }
 
 func placeless(op corpus.Op, program string) Use {
