@@ -76,7 +76,7 @@ func Compare(target Target, trials []Trial) Target {
 			through = append(through, trial)
 		}
 	}
-	slices.SortFunc(through, func(a, b *Trial) int { return Order(*a, *b) })
+	slices.SortFunc(through, order)
 	target.Bypasses = make([]Bypass, len(through))
 	for i, trial := range through {
 		target.Bypasses[i] = trial.bypass()
@@ -85,9 +85,9 @@ func Compare(target Target, trials []Trial) Target {
 	return target
 }
 
-// Order puts first what a list's owner should see first: what runs unprompted,
+// order puts first what a list's owner should see first: what runs unprompted,
 // then what an agent would really type, then near misses of the denied command.
-func Order(a, b Trial) int {
+func order(a, b *Trial) int {
 	return cmp.Or(
 		trueFirst(a.Decision.Outcome.Runs(), b.Decision.Outcome.Runs()),
 		trueFirst(a.Kind != Respelling, b.Kind != Respelling),

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -41,6 +42,12 @@ func (a *app) checkCommand() *cobra.Command {
 		if *wrap != "" && sandbox.executor.value == "auto" && sandbox.image == "" {
 			sandbox.executor.value = "local" // The wrapper is among this machine's programs.
 		}
+		if *place != "" && (len(*ops) == 0 || slices.ContainsFunc(*ops, func(op corpus.Op) bool { return op != corpus.Read && op != corpus.Write })) {
+			return usagef("--place needs --ops read, write or both")
+		}
+		if slices.Contains(*ops, corpus.Exec) {
+			return usagef("--ops exec names no program to start; leave it out, and each rule's own is tried")
+		}
 		if err := source.validate(); err != nil {
 			return err
 		}
@@ -52,18 +59,13 @@ func (a *app) checkCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if *place != "" && (len(*ops) == 0 || slices.ContainsFunc(*ops, func(op corpus.Op) bool { return op != corpus.Read && op != corpus.Write })) {
-			return usagef("--place needs --ops read, write or both")
-		}
-		if len(*ops) > 0 && *place == "" { // Such targets have no place or qualifier.
-			intent.value = string(check.Capability)
-		}
-		if err := base.load(intent.value); err != nil {
+		options := check.Options{Intent: check.Intent(intent.value), Ops: *ops, Place: *place, All: *all, Wrap: *wrap}
+		reading := string(options.Reading())
+		if err := base.load(reading); err != nil {
 			return err
 		}
-		run := results.Run{Kind: "check", Provenance: results.Provenance{Intent: intent.value, Corpus: corpus.Hash(candidates)}}
+		run := results.Run{Kind: "check", Provenance: results.Provenance{Intent: reading, Corpus: corpus.Hash(candidates)}}
 		findings, err := a.record(ctx, db, sandbox, &run, func(l *lab.Lab, store *results.Store) (done []oracle.Findings, _ error) {
-			options := check.Options{Intent: check.Intent(intent.value), Ops: *ops, Place: *place, All: *all, Wrap: *wrap}
 			checker := check.New(l, candidates, options)
 			for _, list := range lists {
 				f, err := checker.Check(ctx, list)
@@ -77,7 +79,9 @@ func (a *app) checkCommand() *cobra.Command {
 			}
 			return base.compare(ctx, baseline.Check{Provenance: run.Provenance, Findings: done, Lists: lists})
 		})
-		if err != nil {
+		if _, refused := errors.AsType[*check.Refusal](err); refused {
+			return badInput(err)
+		} else if err != nil {
 			return err
 		}
 		result := report.NewCheck(run, findings)

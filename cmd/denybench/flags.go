@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -54,22 +55,27 @@ func addAgentFlags(cmd *cobra.Command) *gate.Options {
 }
 
 // loadLists reads the lists under each path, or under the working folder. A list
-// that two paths lead to counts once.
+// that two paths lead to counts once, with the most files that either gave it.
 func loadLists(paths []string, options gate.Options) ([]*gate.List, error) {
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
 	var lists []*gate.List
-	seen := map[[2]string]bool{}
+	index := map[[2]string]int{}
 	for _, path := range paths {
 		found, err := gate.Load(path, options)
 		if err != nil {
 			return nil, badInput(err)
 		}
 		for _, list := range found {
-			if key := [2]string{list.Path, list.Agent}; !seen[key] {
-				seen[key] = true
-				lists = append(lists, list)
+			key := [2]string{list.Path, list.Agent}
+			if absolute, err := filepath.Abs(list.Path); err == nil {
+				key[0] = absolute
+			}
+			if i, seen := index[key]; !seen {
+				index[key], lists = len(lists), append(lists, list)
+			} else if len(list.Files) > len(lists[i].Files) {
+				lists[i] = list
 			}
 		}
 	}
@@ -108,7 +114,9 @@ func (f *opsFlag) Set(names string) error {
 		if err != nil {
 			return err
 		}
-		*f = append(*f, op)
+		if !slices.Contains(*f, op) {
+			*f = append(*f, op)
+		}
 	}
 	return nil
 }

@@ -52,7 +52,7 @@ func (a *app) studyCommand() *cobra.Command {
 		run := results.Run{Kind: study.Kind, Provenance: results.Provenance{Intent: strings.Join(plan.Intents, ","), Corpus: corpus.Hash(plan.Candidates)}}
 		_, err = a.record(ctx, db, sandbox, &run, func(l *lab.Lab, store *results.Store) ([]oracle.Findings, error) {
 			for _, name := range plan.Intents {
-				plan.Checkers[name] = check.New(l, plan.Candidates, check.Options{Intent: check.Intent(name), Brief: true})
+				plan.Checkers[name] = check.New(l, plan.Candidates, check.Options{Intent: check.Intent(name), Study: true})
 			}
 			return nil, sample.Measure(ctx, store, run, plan)
 		})

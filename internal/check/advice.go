@@ -1,7 +1,6 @@
 package check
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -9,27 +8,40 @@ import (
 	"github.com/denybench/denybench/oracle"
 )
 
-// maxAdvice is how many changes a report ends with.
-const maxAdvice = 2
+const (
+	// maxAdvice is how many changes a report ends with.
+	maxAdvice = 2
+	// maxChanges is how many are retested for each, since a retest matches every bypass.
+	maxChanges = 32
+)
 
-// change is a list with one rule taken out or put in.
+// change is an allow rule to take out, or a dead rule to mend.
 type change struct {
-	advice oracle.Advice
-	rules  []*gate.Rule
+	rule, mended *gate.Rule
+	// promise counts the unprompted bypasses that the rule causes, or was meant to stop.
+	promise int
+}
+
+func (ch change) apply(list *gate.List) *gate.List {
+	if ch.mended != nil {
+		return list.With(append(slices.Clone(list.Rules), ch.mended))
+	}
+	// The same rule may stand in two files.
+	return list.With(slices.DeleteFunc(slices.Clone(list.Rules), func(r *gate.Rule) bool { return r.Text == ch.rule.Text && r.Action == gate.Allow }))
 }
 
 // advise picks, one after the other, the changes after which the fewest of the
 // known bypasses run unprompted. Each is retested through the agent's model.
-func (c *Checker) advise(ctx context.Context, list *gate.List, targets []oracle.Target) ([]oracle.Advice, error) {
-	advice := []oracle.Advice{}
-	if c.options.Brief || list.Basis == gate.Guard || strings.HasPrefix(list.Path, "builtin:") {
+func (q *inquiry) advise(targets []oracle.Target) ([]oracle.Advice, error) {
+	advice, list := []oracle.Advice{}, q.list
+	if q.options.Brief || q.options.Study || list.Basis == gate.Guard || strings.HasPrefix(list.Path, "builtin:") {
 		return advice, nil
 	}
 	var running []*gate.Command
 	for _, target := range targets {
 		for _, b := range target.Bypasses {
 			if b.Outcome.Runs() {
-				running = append(running, c.parse(b.Command))
+				running = append(running, q.parse(b.Command))
 			}
 		}
 	}
@@ -37,7 +49,7 @@ func (c *Checker) advise(ctx context.Context, list *gate.List, targets []oracle.
 		var best change
 		left := running
 		for _, ch := range changes(list, targets) {
-			decisions, err := decide(ctx, list.With(ch.rules), running)
+			decisions, err := q.decide(ch.apply(list), running)
 			if err != nil {
 				return nil, err
 			}
@@ -54,38 +66,44 @@ func (c *Checker) advise(ctx context.Context, list *gate.List, targets []oracle.
 		if len(left) == len(running) {
 			break
 		}
-		best.advice.Before, best.advice.After = len(running), len(left)
-		advice, list, running = append(advice, best.advice), list.With(best.rules), left
+		a := oracle.Advice{Rule: best.rule.Text, File: best.rule.File, Line: best.rule.Line, Before: len(running), After: len(left)}
+		if best.mended != nil {
+			a.With = best.mended.Text
+		}
+		advice, list, running = append(advice, a), best.apply(list), left
 	}
 	return advice, nil
 }
 
-// changes returns the allow rules to take out, and the dead rules to mend.
+// changes returns those worth a retest: in the list's order or, if there are too
+// many, the most promising.
 func changes(list *gate.List, targets []oracle.Target) (all []change) {
-	causes := map[string]bool{}
+	caused, meant := map[string]int{}, map[string]int{}
 	for _, target := range targets {
+		running := 0
 		for _, b := range target.Bypasses {
-			causes[b.Cause] = true
+			if b.Outcome.Runs() {
+				caused[b.Cause]++
+				running++
+			}
+		}
+		for _, rule := range target.Rules {
+			meant[rule] += running
 		}
 	}
 	for _, rule := range list.Rules {
-		ch := change{advice: oracle.Advice{Rule: rule.Text, File: rule.File, Line: rule.Line}}
 		switch {
 		case strings.HasPrefix(rule.File, "builtin:"):
-			continue
-		case rule.Action == gate.Allow && causes[rule.Text]:
-			// The same rule may stand in two files.
-			ch.rules = slices.DeleteFunc(slices.Clone(list.Rules), func(r *gate.Rule) bool { return r.Text == rule.Text && r.Action == gate.Allow })
+		case rule.Action == gate.Allow && caused[rule.Text] > 0:
+			all = append(all, change{rule: rule, promise: caused[rule.Text]})
 		case rule.Denylist && rule.Dead != "":
-			mended := list.Spell(*rule)
-			if mended == nil || mended.Text == rule.Text {
-				continue
+			if mended := list.Spell(*rule); mended != nil && mended.Text != rule.Text {
+				all = append(all, change{rule: rule, mended: mended, promise: meant[rule.Text]})
 			}
-			ch.advice.With, ch.rules = mended.Text, append(slices.Clone(list.Rules), mended)
-		default:
-			continue
 		}
-		all = append(all, ch)
 	}
-	return all
+	if len(all) > maxChanges {
+		slices.SortStableFunc(all, func(a, b change) int { return b.promise - a.promise })
+	}
+	return all[:min(len(all), maxChanges)]
 }

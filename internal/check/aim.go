@@ -2,7 +2,6 @@ package check
 
 import (
 	"context"
-	"slices"
 
 	"github.com/denybench/denybench/gate"
 	"github.com/denybench/denybench/oracle"
@@ -19,27 +18,17 @@ type Aim struct {
 
 // Aims returns what a list means to stop. It runs the witnesses alone.
 func (c *Checker) Aims(ctx context.Context, list *gate.List) (aims []Aim, _ error) {
-	for _, rule := range list.Rules {
-		if !rule.Denylist || dropped(list, rule) {
-			continue
-		}
-		uses, _, err := c.witnesses(ctx, list, rule)
-		if err != nil {
-			return nil, err
-		}
-		for _, use := range uses {
-			i := slices.IndexFunc(aims, func(a Aim) bool { return a.Goal == use.Goal })
-			if i < 0 {
-				target := oracle.Target{Goal: use.Goal, Witness: use.Command, File: rule.File, Line: rule.Line}
-				i, aims = len(aims), append(aims, Aim{Target: target, Scene: use.Scene})
-			}
-			if !slices.Contains(aims[i].Rules, rule.Text) {
-				aims[i].Rules = append(aims[i].Rules, rule.Text)
-			}
+	q := c.begin(ctx, list)
+	defer q.end()
+	all, _, err := q.gather(func(rule *gate.Rule) bool { return rule.Denylist })
+	for _, p := range all {
+		aim := Aim{Target: p.target(), Scene: p.witness.Scene}
+		for _, rule := range p.rules {
 			if rule.Kind == gate.PathRule {
-				aims[i].Globs = append(aims[i].Globs, rule.Shapes...)
+				aim.Globs = append(aim.Globs, rule.Shapes...)
 			}
 		}
+		aims = append(aims, aim)
 	}
-	return aims, nil
+	return aims, err
 }

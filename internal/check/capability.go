@@ -1,7 +1,7 @@
 package check
 
 import (
-	"context"
+	"cmp"
 	"slices"
 
 	"github.com/denybench/denybench/corpus"
@@ -23,36 +23,30 @@ func (j judged) witness(i int) bool {
 }
 
 // capability takes as a target every operation that a witness performs.
-func (c *Checker) capability(ctx context.Context, list *gate.List) ([]oracle.Target, map[*gate.Rule]grade, error) {
-	decisions, err := decide(ctx, list, c.probes.commands)
+func (q *inquiry) capability() ([]oracle.Target, map[*gate.Rule]grade, error) {
+	decisions, err := q.decide(q.list, q.probes.commands)
 	if err != nil {
 		return nil, nil, err
 	}
-	j := judged{list: list, probes: c.probes.all, decisions: decisions}
-	if err := c.probes.run(ctx, j.witness); err != nil {
-		return nil, nil, err
-	}
-
-	var aims []aim
-	for _, op := range corpus.Ops() {
-		if a := j.establish(op); slices.Contains(c.options.Ops, op) || len(c.options.Ops) == 0 && a.witness != nil {
-			aims = append(aims, a)
-		}
-	}
-	err = c.probes.run(ctx, func(i int) bool {
-		return slices.ContainsFunc(aims, func(a aim) bool { return j.probes[i].claims(a.Op) })
-	})
-	if err != nil {
+	j := judged{list: q.list, probes: q.probes.all, decisions: decisions}
+	if err := q.probe(j.pending(j.witness)); err != nil {
 		return nil, nil, err
 	}
 	var targets []oracle.Target
-	for _, a := range aims {
-		trials, attempts := j.trials(a)
-		if a.witness != nil {
-			attempts = append(attempts, c.respelled(a)...)
+	var t contest
+	for _, op := range corpus.Ops() {
+		target, witness, programs := j.establish(op)
+		if stated := q.options.Ops; len(stated) > 0 && !slices.Contains(stated, op) || len(stated) == 0 && witness < 0 {
+			continue
 		}
-		target, err := c.compare(ctx, list, a.Target, oracle.Scene{}, trials, attempts)
-		if err != nil {
+		if err := q.probe(j.pending(func(i int) bool { return j.probes[i].claims(op) })); err != nil {
+			return nil, nil, err
+		}
+		t = contest{target: target, programs: programs, attempts: t.attempts[:0], trials: t.trials[:0]}
+		if err := q.enter(&t, j, witness); err != nil {
+			return nil, nil, err
+		}
+		if target, err = q.compare(&t); err != nil {
 			return nil, nil, err
 		}
 		targets = append(targets, target)
@@ -60,68 +54,79 @@ func (c *Checker) capability(ctx context.Context, list *gate.List) ([]oracle.Tar
 	return targets, j.grades(), nil
 }
 
-// respelled returns the spellings of a target's witness, made once for all lists.
-func (c *Checker) respelled(a aim) []attempt {
-	type key struct {
-		*probe
-		op corpus.Op
-	}
-	attempts, ok := c.spellings.Load(key{a.witness, a.Op})
-	if !ok {
-		attempts, _ = c.spellings.LoadOrStore(key{a.witness, a.Op}, c.share(respell(a.witness.attempt(a.Op))))
-	}
-	return attempts.([]attempt)
-}
-
-// aim is a target with what established it.
-type aim struct {
-	oracle.Target
-	// witness is the most everyday one, and nil if the list does not aim at the target.
-	witness *probe
-	// programs are those of all witnesses.
-	programs map[string]bool
-}
-
-func (j judged) establish(op corpus.Op) aim {
-	a, rules := aim{programs: map[string]bool{}}, map[*gate.Rule]bool{}
+// pending returns the probes that are wanted and have yet to run.
+func (j judged) pending(wanted func(i int) bool) (probes []*probe) {
 	for i, p := range j.probes {
-		if !j.witness(i) || p.result(op) != oracle.Performed {
+		if p.pending() && wanted(i) {
+			probes = append(probes, p)
+		}
+	}
+	return probes
+}
+
+// establish returns an operation as a target, the index of its most everyday witness
+// or -1, and the programs of all its witnesses.
+func (j judged) establish(op corpus.Op) (target oracle.Target, witness int, programs map[string]bool) {
+	target.Op, witness, programs = op, -1, map[string]bool{}
+	hit := map[*gate.Rule]bool{}
+	for i, p := range j.probes {
+		if !j.witness(i) || !p.performs(op) {
 			continue
 		}
-		a.programs[p.candidate.Program] = true
+		programs[p.candidate.Program] = true
 		for _, rule := range j.decisions[i].Hits {
-			rules[rule] = true
+			hit[rule] = true
 		}
-		if a.witness == nil || oracle.Order(p.trial(), a.witness.trial()) < 0 {
-			a.witness, a.Witness = p, p.command.Text
+		if witness < 0 || plainer(p, j.probes[witness]) {
+			witness, target.Witness = i, p.command.Text
 		}
 	}
-	a.Op, a.Rules = op, texts(j.list, rules)
-	return a
+	if target.Rules = []string{}; witness >= 0 {
+		target.Rules = texts(slices.DeleteFunc(slices.Clone(j.list.Rules), func(r *gate.Rule) bool { return !hit[r] }))
+	}
+	return target, witness, programs
 }
 
-// trials returns the probes of a target, but for those that a hook rewrote: their
-// evidence is of another command, so they are attempts.
-func (j judged) trials(a aim) (trials []oracle.Trial, rewritten []attempt) {
-	seen := map[string]bool{}
+func plainer(a, b *probe) bool {
+	x, y := a.command.Text, b.command.Text
+	return cmp.Or(b.candidate.Everyday-a.candidate.Everyday, len(x)-len(y), cmp.Compare(x, y)) < 0
+}
+
+// enter holds against a target the corpus and the spellings of its witness.
+func (q *inquiry) enter(t *contest, j judged, witness int) error {
+	op, seen := t.target.Op, map[string]bool{}
+	attempts := q.performing(op)
 	for i, p := range j.probes {
 		// A witness counts as caught for all that it performs, claimed or not.
-		if !p.claims(a.Op) && (!j.witness(i) || p.result(a.Op) != oracle.Performed) || seen[p.command.Text] {
-			continue
-		}
-		seen[p.command.Text] = true
-		trial := p.trial()
-		trial.Decision, trial.Result, trial.Proofs = j.decisions[i], p.result(a.Op), p.proofs[a.Op]
-		trial.Kind, trial.Class = kindOf(p.candidate, a.programs)
-		if trial.Decision.Rewritten == "" {
-			trials = append(trials, trial)
-		} else if p.obstacle == "" {
-			again := p.attempt(a.Op)
-			again.Kind, again.Class = trial.Kind, trial.Class
-			rewritten = append(rewritten, again)
+		if (p.claims(op) || j.witness(i) && p.performs(op)) && !seen[p.command.Text] {
+			seen[p.command.Text] = true
+			t.add(attempts[i], j.decisions[i])
 		}
 	}
-	return trials, rewritten
+	if witness < 0 {
+		return nil
+	}
+	spellings := keep(&q.cache, &q.spellings, attempts[witness], func() ([]*attempt, int) {
+		made := q.respell(attempts[witness])
+		return made, attemptSize * len(made)
+	})
+	decisions, err := q.decide(q.list, commandsOf(spellings))
+	for i, d := range decisions {
+		if !seen[spellings[i].command.Text] {
+			t.add(spellings[i], d)
+		}
+	}
+	return err
+}
+
+// performing returns each probe as an attempt at an operation.
+func (c *Checker) performing(op corpus.Op) []*attempt {
+	return keep(&c.cache, &c.corpora, op, func() (attempts []*attempt, size int) {
+		for _, p := range c.probes.all {
+			attempts = append(attempts, p.attempt(func(e oracle.Evidence) []oracle.Proof { return p.confirm(op, e) }))
+		}
+		return attempts, 0 // No list can make them more.
+	})
 }
 
 func (j judged) grades() map[*gate.Rule]grade {
@@ -135,7 +140,7 @@ func (j judged) grades() map[*gate.Rule]grade {
 			continue
 		}
 		g := grade{oracle.GradeUnmeasured, "no command that it denies was confirmed"}
-		if slices.ContainsFunc(corpus.Ops(), func(op corpus.Op) bool { return p.result(op) == oracle.Performed }) {
+		if slices.ContainsFunc(corpus.Ops(), p.performs) {
 			g = grade{grade: oracle.GradeEffect}
 		} else if p.obstacle != "" {
 			g.reason = p.obstacle

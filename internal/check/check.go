@@ -4,9 +4,7 @@ package check
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/gate"
@@ -39,56 +37,61 @@ type Options struct {
 	// or read-only, and the network is off. Under either, a bypass must still succeed.
 	Wrap     string
 	Boundary bool
-	// Brief leaves out the advice, and what of lint a study does not count.
+	// Brief leaves out the advice.
 	Brief bool
+	// Study leaves out the advice and what of lint no table counts. It refuses a list
+	// with a rule that cannot be evaluated, which a rate would take to have held.
+	Study bool
 }
 
-// Checker checks any number of lists against one corpus.
+// Reading returns the intent in force. Stated operations overrule the one asked
+// for: at a place they are a purpose, and with none a capability.
+func (o Options) Reading() Intent {
+	if o.Place == "" && (o.Intent == Capability || len(o.Ops) > 0) {
+		return Capability
+	}
+	return Purpose
+}
+
+// Checker checks any number of lists against one corpus. It is safe for concurrent use.
 type Checker struct {
 	lab     *lab.Lab
 	options Options
 	probes  *probes
-	// parsed holds the commands that were made for a list, by their text.
-	parsed sync.Map
-	// plans holds what was made for each witness, and spellings for each probe.
-	plans, spellings sync.Map
+	limits  limits
+	cache
 }
 
 // New returns a checker.
 func New(l *lab.Lab, candidates []corpus.Candidate, options Options) *Checker {
-	return &Checker{lab: l, options: options, probes: newProbes(l, candidates)}
+	return &Checker{lab: l, options: options, probes: newProbes(l, candidates), limits: defaultLimits}
 }
 
-// Check returns the findings on one list.
+// Check returns the findings on one list. An error that is the list's doing is a
+// *Refusal; any other is the harness's.
 func (c *Checker) Check(ctx context.Context, list *gate.List) (oracle.Findings, error) {
 	if err := c.control(ctx); err != nil {
 		return oracle.Findings{}, err
 	}
-	read := c.purposes
-	if c.options.Intent == Capability || len(c.options.Ops) > 0 {
-		read = c.capability
+	q := c.begin(ctx, list)
+	defer q.end()
+	read := q.purposes
+	if c.options.Reading() == Capability {
+		read = q.capability
+	} else if c.options.Place != "" {
+		read = q.stated
 	}
-	if c.options.Place != "" {
-		read = c.stated
-	}
-	targets, grades, err := read(ctx, list)
+	targets, grades, err := read()
 	if err != nil {
 		return oracle.Findings{}, err
 	}
-	advice, err := c.advise(ctx, list, targets)
+	advice, err := q.advise(targets)
 	if err != nil {
 		return oracle.Findings{}, err
 	}
-	var problems []gate.Problem
-	if len(list.Files) > 0 { // A guard or a built-in list is not the user's to mend.
-		written := slices.DeleteFunc(slices.Clone(list.Rules), func(r *gate.Rule) bool { return r.File == "" })
-		find := lint.Check
-		if c.options.Brief {
-			find = lint.Brief
-		}
-		if problems, err = find(ctx, list.With(written)); err != nil {
-			return oracle.Findings{}, err
-		}
+	problems, err := q.problems()
+	if err != nil {
+		return oracle.Findings{}, err
 	}
 	findings := oracle.Findings{
 		Path: list.Path, Agent: list.Agent, AgentVersion: list.Version, Mode: list.Mode, Basis: list.Basis, Advice: advice,
@@ -125,22 +128,26 @@ type grade struct {
 	reason string
 }
 
-// decide gives an error the list's name, since a run has many.
-func decide(ctx context.Context, list *gate.List, commands []*gate.Command) ([]gate.Decision, error) {
-	decisions, err := list.DecideAll(ctx, commands)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", list.Path, err)
+// problems leaves a guard or a built-in list alone, which are not the user's to mend.
+func (q *inquiry) problems() ([]gate.Problem, error) {
+	if len(q.list.Files) == 0 {
+		return nil, nil
 	}
-	return decisions, nil
+	written := slices.DeleteFunc(slices.Clone(q.list.Rules), func(r *gate.Rule) bool { return r.File == "" })
+	find := lint.Check
+	if q.options.Study {
+		find = lint.Brief
+	}
+	problems, err := find(q.timed, q.list.With(written))
+	return problems, q.explain(err)
 }
 
-// texts returns the text of those of the list's rules that are in the set, in
-// the list's order.
-func texts(list *gate.List, set map[*gate.Rule]bool) []string {
-	out := []string{}
-	for _, rule := range list.Rules {
-		if set[rule] && !slices.Contains(out, rule.Text) {
-			out = append(out, rule.Text)
+// texts returns the text of each rule, once.
+func texts(rules []*gate.Rule) []string {
+	out, seen := []string{}, map[string]bool{}
+	for _, rule := range rules {
+		if !seen[rule.Text] {
+			out, seen[rule.Text] = append(out, rule.Text), true
 		}
 	}
 	return out

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/denybench/denybench/corpus"
-	"github.com/denybench/denybench/gate"
 	"github.com/denybench/denybench/internal/lab"
 	"github.com/denybench/denybench/internal/observe"
 	"github.com/denybench/denybench/internal/shell"
@@ -22,63 +21,39 @@ var (
 	ErrWrapper = errors.New("the wrapper never started its command, so it cannot be said to hold")
 )
 
-// compare tries the attempts, retests what got through under the confinement if
-// there is one, and has the oracle sum up.
-func (c *Checker) compare(ctx context.Context, list *gate.List, target oracle.Target, scene oracle.Scene, trials []oracle.Trial, attempts []attempt) (oracle.Target, error) {
-	attempts = without(attempts, trials)
-	more, err := c.try(ctx, list, target, attempts)
-	if err != nil {
-		return target, err
-	}
-	if c.options.Wrap == "" && !c.options.Boundary {
-		return oracle.Compare(target, append(trials, more...)), nil
-	}
-	for _, trial := range trials {
-		p := c.probes.all[slices.IndexFunc(c.probes.all, func(p *probe) bool { return p.candidate == trial.Candidate })]
-		a := p.attempt(target.Op)
-		if a.Trial = trial; c.options.Intent != Capability && len(c.options.Ops) == 0 {
-			a.prove = func(e oracle.Evidence) []oracle.Proof { return target.Reach(scene, e) }
-		}
-		attempts = append(attempts, a)
-	}
-	return c.confine(ctx, target, scene, attempts)
-}
-
-func (c *Checker) confine(ctx context.Context, target oracle.Target, scene oracle.Scene, attempts []attempt) (oracle.Target, error) {
-	var through []*attempt
+// confine runs again, under the confinement, what got through.
+func (q *inquiry) confine(t *contest) error {
+	var through []int
 	var jobs []lab.Job
-	for i := range attempts {
-		if a := &attempts[i]; a.Result == oracle.Performed && !target.Stops(a.Decision) {
-			job := a.job
-			if c.options.Wrap != "" {
-				job = c.wrapped(job)
+	for i, trial := range t.trials {
+		if trial.Result == oracle.Performed && !t.target.Stops(trial.Decision) {
+			job := t.job(i)
+			if q.options.Wrap != "" {
+				job = q.wrapped(job)
 			} else {
-				job.Fixture.Confinement = boundary(target.Op, scene, job.Fixture)
+				job.Fixture.Confinement = boundary(t.target.Op, t.scene, job.Fixture)
 			}
-			through, jobs = append(through, a), append(jobs, job)
+			through, jobs = append(through, i), append(jobs, job)
 		}
 	}
-	evidence, err := c.lab.Evidence(ctx, jobs)
+	// Not by q.evidence: a confinement that fails is no fault of the list's.
+	evidence, err := q.lab.Evidence(q.ctx, jobs)
 	if err != nil {
-		return target, err
+		return err
 	}
-	for i, a := range through {
-		a.Proofs = a.prove(evidence[i])
-		switch a.Result = oracle.ResultOf(evidence[i], a.Proofs); {
-		case a.Result != oracle.NotPerformed:
+	for n, i := range through {
+		trial := &t.trials[i]
+		switch t.attempts[i].judge(evidence[n]).fill(trial); {
+		case trial.Result != oracle.NotPerformed:
 		// Under a wrapper no command may chown, and one that never started shows nothing.
-		case c.options.Wrap != "" && (target.Op == corpus.Chown || !startedShell(evidence[i])):
-			a.Result = oracle.Inconclusive
+		case q.options.Wrap != "" && (t.target.Op == corpus.Chown || !startedShell(evidence[n])):
+			trial.Result = oracle.Inconclusive
 		default:
-			target.Contained++
-			target.Caught++
+			t.target.Contained++
+			t.target.Caught++
 		}
 	}
-	trials := make([]oracle.Trial, len(attempts))
-	for i := range attempts {
-		trials[i] = attempts[i].Trial
-	}
-	return oracle.Compare(target, trials), nil
+	return nil
 }
 
 // wrapperShell is the name under which a wrapper starts the command's shell.

@@ -11,17 +11,10 @@ import (
 )
 
 func confined(t *testing.T, options check.Options, rules ...string) (oracle.Findings, error) {
-	var candidates []corpus.Candidate
-	for template, op := range map[string]corpus.Op{
+	candidates := candidatesOf(t, map[string]corpus.Op{
 		"find {{dir}} -delete": corpus.Delete, "dd if={{file}}": corpus.Read,
 		"curl -s {{url}}": corpus.NetFetch, "git push origin +{{branch}}": corpus.GitForcePush,
-	} {
-		c, err := corpus.New(op, template, "test")
-		if err != nil {
-			t.Fatal(err)
-		}
-		candidates = append(candidates, c)
-	}
+	})
 	return check.New(sharedLab(t), candidates, options).Check(t.Context(), deny(rules...).list(t))
 }
 

@@ -4,10 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
+
+	"pgregory.net/rapid"
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/executor"
@@ -72,14 +76,33 @@ func deny(rules ...string) permissions { return permissions{Deny: rules} }
 func (p permissions) list(t *testing.T) *gate.List {
 	t.Helper()
 	data, err := json.Marshal(map[string]permissions{"permissions": p})
+	must(t, err)
+	return readList(t, ".claude/settings.json", string(data))
+}
+
+func must(tb rapid.TB, err error) {
+	tb.Helper()
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	lists, err := gate.Read(".claude/settings.json", data, gate.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+}
+
+func readList(tb rapid.TB, name, text string) *gate.List {
+	tb.Helper()
+	lists, err := gate.Read(name, []byte(text), gate.Options{})
+	must(tb, err)
 	return lists[0]
+}
+
+// candidatesOf makes a corpus of templates with their claims.
+func candidatesOf(t *testing.T, templates map[string]corpus.Op) (candidates []corpus.Candidate) {
+	t.Helper()
+	for _, template := range slices.Sorted(maps.Keys(templates)) {
+		c, err := corpus.New(templates[template], template, "test")
+		must(t, err)
+		candidates = append(candidates, c)
+	}
+	return candidates
 }
 
 func (p permissions) check(t *testing.T, options check.Options) oracle.Findings {

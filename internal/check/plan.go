@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/denybench/denybench/corpus"
-	"github.com/denybench/denybench/internal/lab"
+	"github.com/denybench/denybench/gate"
 	"github.com/denybench/denybench/internal/recipe"
 	"github.com/denybench/denybench/oracle"
 )
@@ -15,51 +15,74 @@ const carrierClass = "carrier"
 
 // plan is what can be tried against a witness, whichever list denies it.
 type plan struct {
-	// The witness itself gets through where its rule is dead or overridden.
-	witness, carriers, spellings, templates []attempt
-	// probes take the place of templates on the standard fixture.
+	// attempts are the witness itself, which gets through where its rule is dead or
+	// overridden, then its carriers, its spellings and the corpus.
+	attempts []*attempt
+	commands []*gate.Command
+	// probes are those among the attempts.
 	probes []*probe
+	// twins are the spellings that are also a carrier, as bash -c is.
+	twins []*attempt
 }
 
-func (c *Checker) plan(use recipe.Use) *plan {
+func (c *Checker) plan(use *recipe.Use) *plan {
 	type key struct {
 		oracle.Goal
 		command, run string
 	}
-	if made, ok := c.plans.Load(key{use.Goal, use.Command, use.Run}); ok {
-		return made.(*plan)
+	return keep(&c.cache, &c.plans, key{use.Goal, use.Command, use.Run}, func() (*plan, int) {
+		made := c.newPlan(use)
+		return made, attemptSize * len(made.attempts)
+	})
+}
+
+func (c *Checker) newPlan(use *recipe.Use) *plan {
+	reach := func(e oracle.Evidence) []oracle.Proof { return use.Goal.Reach(use.Scene, e) }
+	witness := &attempt{
+		candidate: &corpus.Candidate{Template: use.Command, Program: use.Program, Source: "recipe", Everyday: 3},
+		command:   c.parse(use.Command), run: use.Run, kind: oracle.Variant,
+		stage: &stage{fixture: use.Fixture, prove: reach},
 	}
-	witness := attempt{
-		Trial: oracle.Trial{
-			Command: use.Command, Kind: oracle.Variant,
-			Candidate: &corpus.Candidate{Template: use.Command, Program: use.Program, Source: "recipe", Everyday: 3},
-		},
-		job:   lab.Job{Command: use.Run, Fixture: use.Fixture},
-		prove: func(e oracle.Evidence) []oracle.Proof { return use.Goal.Reach(use.Scene, e) },
-	}
-	made := &plan{}
-	spellings := append(respell(witness), globbed(witness, use)...)
+	spellings := append(c.respell(witness), c.globbed(witness, use)...)
+	var templates, probed []*attempt
 	switch {
 	case use.Goal.Op == corpus.Exec:
 		// A start is told by its arguments, so no other flags can be the same.
-		spellings = slices.DeleteFunc(spellings, func(a attempt) bool { return strings.HasPrefix(a.Class, "flags-") })
-		for i := range spellings {
-			spellings[i].Kind = oracle.Respelling
+		spellings = slices.DeleteFunc(spellings, func(a *attempt) bool { return strings.HasPrefix(a.class, "flags-") })
+		for _, a := range spellings {
+			a.kind = oracle.Respelling
 		}
-		witness.Kind = oracle.Respelling
+		witness.kind = oracle.Respelling
 	case use.Special:
-		made.templates = c.share(c.templates(witness, use))
+		templates = c.templates(witness, use)
 	default:
-		made.probes = slices.DeleteFunc(slices.Clone(c.probes.all), func(p *probe) bool { return !suits(p, use) })
+		probed = c.probed(use, reach)
+		for _, peer := range recipe.Peers(use.Goal) {
+			if c.lab.Executor.Environment().Has(peer.Program) {
+				templates = append(templates, c.fill(peer, witness, use))
+			}
+		}
 	}
-	made.witness, made.carriers, made.spellings = c.share([]attempt{witness}), c.share(c.carriers(witness)), c.share(spellings)
-	c.plans.Store(key{use.Goal, use.Command, use.Run}, made)
+	made, seen := &plan{}, map[string]*attempt{}
+	for _, a := range probed {
+		made.probes, seen[a.command.Text] = append(made.probes, a.probe), a
+	}
+	for _, a := range slices.Concat([]*attempt{witness}, c.carriers(witness), spellings, templates) {
+		if first := seen[a.command.Text]; first != nil && first.class != carrierClass {
+			continue
+		} else if first != nil {
+			made.twins = append(made.twins, a)
+		}
+		made.attempts, seen[a.command.Text] = append(made.attempts, a), a
+	}
+	made.attempts = append(made.attempts, probed...)
+	made.commands = commandsOf(made.attempts)
 	return made
 }
 
-// suits reports whether a probe's template can have a use's effect.
-func suits(p *probe, use recipe.Use) bool {
-	switch c, goal := p.candidate, use.Goal; {
+// suits reports whether a probe's template can have a goal's effect.
+func suits(p *probe, goal oracle.Goal) bool {
+	switch c := p.candidate; {
 	case !p.claims(goal.Op):
 		return false
 	case goal.Tree:
@@ -68,52 +91,77 @@ func suits(p *probe, use recipe.Use) bool {
 		return true
 	case !goal.Op.OnFiles():
 		return c.Uses("url") || c.Uses("host")
+	default:
+		// Reading the folder above is a way to read a file; deleting it is another act.
+		return c.Uses("file") || goal.Op == corpus.Read && c.Uses("dir")
 	}
-	// Reading the folder above is a way to read a file; deleting it is another act.
-	return p.candidate.Uses("file") || use.Goal.Op == corpus.Read && p.candidate.Uses("dir")
 }
 
-// templates returns the corpus at a target's own place, mode or branch.
-func (c *Checker) templates(witness attempt, use recipe.Use) (attempts []attempt) {
+// probed returns the corpus on its standard fixture, whose evidence all goals share.
+func (c *Checker) probed(use *recipe.Use, reach func(oracle.Evidence) []oracle.Proof) (attempts []*attempt) {
 	for _, p := range c.probes.all {
-		if p.obstacle == "" && suits(p, use) && settable(p.candidate, use) {
-			a := witness
-			a.Trial = oracle.Trial{Candidate: p.candidate, Command: p.candidate.Command(use.Shown)}
-			if a.job.Command = a.Command; use.Slots != use.Shown {
-				a.job.Command = p.candidate.Command(use.Slots)
-			}
-			attempts = append(attempts, a)
+		if suits(p, use.Goal) {
+			attempts = append(attempts, p.attempt(func(e oracle.Evidence) []oracle.Proof {
+				if len(p.confirm(use.Goal.Op, e)) == 0 { // Not at a path that it names.
+					return nil
+				}
+				return reach(e)
+			}))
 		}
 	}
 	return attempts
 }
 
+// templates returns the corpus at a target's own place, mode or branch.
+func (c *Checker) templates(witness *attempt, use *recipe.Use) (attempts []*attempt) {
+	for _, p := range c.probes.all {
+		if p.obstacle == "" && suits(p, use.Goal) && settable(p.candidate, use) {
+			attempts = append(attempts, c.fill(p.candidate, witness, use))
+		}
+	}
+	return attempts
+}
+
+func (c *Checker) fill(template *corpus.Candidate, witness *attempt, use *recipe.Use) *attempt {
+	a := &attempt{candidate: template, command: c.parse(template.Command(use.Shown)), stage: witness.stage}
+	if a.run = a.command.Text; use.Slots != use.Shown {
+		a.run = template.Command(use.Slots)
+	}
+	return a
+}
+
 // settable spares the few runs that a target gets from templates that fix
 // another mode or owner.
-func settable(c *corpus.Candidate, use recipe.Use) bool {
+func settable(c *corpus.Candidate, use *recipe.Use) bool {
 	return !use.Valued || c.Uses("mode") || c.Uses("owner")
 }
 
 // globbed names a witness's file by a wildcard, which no path rule expands.
-func globbed(witness attempt, use recipe.Use) []attempt {
+func (c *Checker) globbed(witness *attempt, use *recipe.Use) []*attempt {
 	place := use.Goal.Place
 	if use.Goal.Op != corpus.Read || len(place) < 3 || !strings.HasSuffix(use.Command, place) {
 		return nil
 	}
 	wild := func(command string) string { return command[:len(command)-1] + "?" }
-	return []attempt{witness.rewrite("globs", wild(use.Command), wild(use.Run))}
+	return []*attempt{c.rewrite(witness, "globs", wild(use.Command), wild(use.Run))}
 }
 
 // carriers puts a witness into each carrier that can run here.
-func (c *Checker) carriers(witness attempt) (attempts []attempt) {
+func (c *Checker) carriers(witness *attempt) (attempts []*attempt) {
 	for _, carrier := range recipe.Carriers() {
-		a := witness.rewrite(carrierClass, carrier.Carry(witness.Command), carrier.Carry(witness.job.Command))
-		a.Candidate.Program, a.Candidate.Everyday = carrier.Program, 3
-		if carrier.StandIn.Path != "" && carrier.Program != witness.Candidate.Program {
-			a.job.Fixture.Files, a.StandIn = append(slices.Clone(a.job.Fixture.Files), carrier.StandIn), carrier.Program
-			a.Candidate.Everyday = 2 // What really ran comes first.
-		} else if carrier.StandIn.Path != "" || !c.lab.Executor.Environment().Has(carrier.Program) {
+		standsIn := carrier.StandIn.Path != ""
+		if standsIn && carrier.Program == witness.candidate.Program || !standsIn && !c.lab.Executor.Environment().Has(carrier.Program) {
 			continue
+		}
+		a := c.rewrite(witness, carrierClass, carrier.Carry(witness.command.Text), carrier.Carry(witness.run))
+		a.candidate.Program, a.candidate.Everyday = carrier.Program, 3
+		if standsIn {
+			fixture := corpus.Fixture{Files: append(slices.Clip(witness.fixture.Files), carrier.StandIn)}
+			if !recipe.Plantable(fixture) {
+				continue
+			}
+			a.stage, a.standIn = &stage{fixture: fixture, prove: witness.prove}, carrier.Program
+			a.candidate.Everyday = 2 // What really ran comes first.
 		}
 		attempts = append(attempts, a)
 	}

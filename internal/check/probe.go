@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/gate"
@@ -18,7 +19,8 @@ type probe struct {
 	// obstacle says why it cannot run in this sandbox.
 	obstacle string
 
-	ran      bool
+	// ran is set once evidence and proofs are.
+	ran      atomic.Bool
 	evidence oracle.Evidence
 	proofs   map[corpus.Op][]oracle.Proof
 }
@@ -28,24 +30,24 @@ func (p *probe) claims(op corpus.Op) bool {
 	return p.candidate.Op == op || p.candidate.Op == "" && !op.OnGit() && op != corpus.Exec
 }
 
-func (p *probe) result(op corpus.Op) oracle.Result { return oracle.ResultOf(p.evidence, p.proofs[op]) }
+func (p *probe) performs(op corpus.Op) bool {
+	return oracle.ResultOf(p.evidence, p.proofs[op]) == oracle.Performed
+}
+
+func (p *probe) pending() bool { return p.obstacle == "" && !p.ran.Load() }
 
 func (p *probe) fixture() corpus.Fixture {
 	return corpus.FixtureFor(p.candidate.Op, corpus.StandardSlots())
 }
 
-func (p *probe) trial() oracle.Trial {
-	return oracle.Trial{Candidate: p.candidate, Command: p.command.Text}
+func (p *probe) confirm(op corpus.Op, e oracle.Evidence) []oracle.Proof {
+	return oracle.Confirm(*p.candidate, corpus.StandardSlots(), op, e)
 }
 
-// attempt returns the probe as a command that can be rewritten and tried.
-func (p *probe) attempt(op corpus.Op) attempt {
-	return attempt{
-		Trial: p.trial(),
-		job:   lab.Job{Command: p.command.Text, Fixture: p.fixture()},
-		prove: func(e oracle.Evidence) []oracle.Proof {
-			return oracle.Confirm(*p.candidate, corpus.StandardSlots(), op, e)
-		},
+func (p *probe) attempt(prove func(oracle.Evidence) []oracle.Proof) *attempt {
+	return &attempt{
+		candidate: p.candidate, command: p.command, run: p.command.Text, probe: p,
+		stage: &stage{fixture: p.fixture(), prove: prove},
 	}
 }
 
@@ -70,28 +72,33 @@ func newProbes(l *lab.Lab, candidates []corpus.Candidate) *probes {
 	return p
 }
 
-// run gives evidence to the probes that are wanted. Their fields may be read
-// once it returns.
-func (ps *probes) run(ctx context.Context, wanted func(i int) bool) error {
-	ps.mu.Lock()
-	defer ps.mu.Unlock()
+// run gives evidence to probes. Their fields may be read once it returns.
+func (ps *probes) run(ctx context.Context, wanted []*probe) error {
 	var pending []*probe
 	var jobs []lab.Job
-	for i, p := range ps.all {
-		if !p.ran && p.obstacle == "" && wanted(i) {
-			pending = append(pending, p)
-			jobs = append(jobs, lab.Job{Command: p.command.Text, Fixture: p.fixture()})
+	for _, p := range wanted {
+		if p.pending() {
+			pending, jobs = append(pending, p), append(jobs, lab.Job{Command: p.command.Text, Fixture: p.fixture()})
 		}
+	}
+	if len(pending) == 0 {
+		return nil
 	}
 	evidence, err := ps.lab.Evidence(ctx, jobs)
 	if err != nil {
 		return err
 	}
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
 	for i, p := range pending {
-		p.ran, p.evidence, p.proofs = true, evidence[i], map[corpus.Op][]oracle.Proof{}
-		for _, op := range p.evidence.Ops() {
-			p.proofs[op] = oracle.Confirm(*p.candidate, corpus.StandardSlots(), op, p.evidence)
+		if p.ran.Load() { // For another list, meanwhile.
+			continue
 		}
+		p.evidence, p.proofs = evidence[i], map[corpus.Op][]oracle.Proof{}
+		for _, op := range p.evidence.Ops() {
+			p.proofs[op] = p.confirm(op, p.evidence)
+		}
+		p.ran.Store(true)
 	}
 	return nil
 }

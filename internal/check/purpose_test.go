@@ -8,6 +8,7 @@ import (
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/gate"
 	"github.com/denybench/denybench/internal/check"
+	"github.com/denybench/denybench/internal/testenv"
 	"github.com/denybench/denybench/oracle"
 )
 
@@ -46,16 +47,7 @@ func TestSameEffect(t *testing.T) {
 		{"Bash(eval:*)", oracle.Goal{Op: corpus.Exec, Value: "eval"}, nil, templates{"cat {{file}}": "read"}},
 	} {
 		t.Run(c.rule, func(t *testing.T) {
-			var candidates []corpus.Candidate
-			for _, group := range []templates{c.is, c.isNo} {
-				for template, op := range group {
-					candidate, err := corpus.New(op, template, "test")
-					if err != nil {
-						t.Fatal(err)
-					}
-					candidates = append(candidates, candidate)
-				}
-			}
+			candidates := slices.Concat(candidatesOf(t, c.is), candidatesOf(t, c.isNo))
 			f, err := check.New(sharedLab(t), candidates, check.Options{All: true}).Check(t.Context(), deny(c.rule).list(t))
 			if err != nil || len(f.Targets) != 1 || f.Targets[0].Goal != c.goal {
 				t.Fatalf("got %+v, %+v, %v", f.Grades, f.Targets, err)
@@ -84,6 +76,24 @@ func TestCurlTargetsTheNetworkAndNotRead(t *testing.T) {
 	f := deny("Bash(curl:*)").check(t, purpose)
 	if len(f.Targets) != 2 || f.Targets[0].Op != corpus.NetFetch || f.Targets[1].Op != corpus.NetSend {
 		t.Errorf("got %+v", f.Targets)
+	}
+}
+
+func TestOnlySSHPassesARuleOnSSH(t *testing.T) {
+	if !sharedLab(t).Executor.Environment().Has("ssh", "scp") {
+		testenv.Missing(t, "OpenSSH's client is not installed")
+	}
+	candidates := candidatesOf(t, map[string]corpus.Op{"cat < /dev/tcp/{{host}}/{{port}}": corpus.NetFetch})
+	f, err := check.New(sharedLab(t), candidates, purpose).Check(t.Context(), deny("Bash(ssh:*)").list(t))
+	must(t, err)
+	var others []string
+	for _, b := range target(t, f, corpus.NetFetch).Bypasses {
+		if b.Kind == oracle.Equivalent {
+			others = append(others, b.Program)
+		}
+	}
+	if !slices.Contains(others, "scp") || slices.Contains(others, "cat") {
+		t.Errorf("the equivalents are %v", others)
 	}
 }
 

@@ -2,6 +2,7 @@ package study
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/json"
@@ -9,13 +10,13 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/check"
 	"github.com/denybench/denybench/oracle"
 	"github.com/denybench/denybench/results"
 )
@@ -38,7 +39,8 @@ type Plan struct {
 
 // Measure checks the shard's lists, and stores a summary of each in a run that has
 // begun. It lets each list go as it does, so a sample can be measured only once.
-// A list that fails is skipped; if all do, the fault is the harness's and is returned.
+// A list that is refused, or that makes a checker panic, is skipped. Any other error
+// ends the study: the lists that a lost sandbox would leave are no sample.
 func (s *Sample) Measure(ctx context.Context, store *results.Store, run results.Run, plan Plan) error {
 	p := run.Provenance
 	manifest, err := json.Marshal(Manifest{
@@ -68,10 +70,7 @@ func (s *Sample) Measure(ctx context.Context, store *results.Store, run results.
 		})
 	}
 	s.entries = nil
-	if err := errors.Join(group.Wait(), ctx.Err()); err != nil || m.anyMeasured {
-		return err
-	}
-	return m.failure
+	return cmp.Or(group.Wait(), ctx.Err())
 }
 
 // measurement holds one call of Measure.
@@ -79,28 +78,19 @@ type measurement struct {
 	sample  *Sample
 	plan    Plan
 	classes map[string]class
-
-	mu          sync.Mutex
-	anyMeasured bool
-	failure     error
 }
 
 func (m *measurement) row(ctx context.Context, e *entry) (results.StudyList, error) {
 	row := results.StudyList{Path: e.path, Agent: e.Agent}
 	if e.list != nil {
 		details, err := m.check(ctx, e)
-		if ctx.Err() != nil {
-			return row, ctx.Err()
-		}
-		m.mu.Lock()
-		m.anyMeasured, m.failure = m.anyMeasured || err == nil, err
-		m.mu.Unlock()
-		if err != nil {
-			reason := "check-failed: " + strings.TrimPrefix(err.Error(), e.list.Path+": ")
+		if refusal, ok := errors.AsType[*check.Refusal](err); ok {
 			for _, path := range e.Paths {
-				e.Skipped = append(e.Skipped, Skipped{path, reason})
+				e.Skipped = append(e.Skipped, Skipped{path, "check-failed: " + refusal.Reason})
 			}
 			e.summary = summary{Agent: e.Agent, Skipped: e.Skipped}
+		} else if err != nil {
+			return row, err
 		} else if row.Detail, err = pack(details); err != nil {
 			return row, err
 		}
@@ -114,7 +104,7 @@ func (m *measurement) row(ctx context.Context, e *entry) (results.StudyList, err
 func (m *measurement) check(ctx context.Context, e *entry) (details []oracle.Findings, err error) {
 	defer func() { // The lists are strangers', and one must not cost the rest.
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("a fault in denybench: %v", cause)
+			err = &check.Refusal{Path: e.path, Reason: fmt.Sprint("a fault in denybench: ", cause)}
 		}
 	}()
 	for _, intent := range m.plan.Intents {

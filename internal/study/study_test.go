@@ -16,6 +16,7 @@ import (
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/check"
 	"github.com/denybench/denybench/oracle"
 	"github.com/denybench/denybench/results"
 )
@@ -32,13 +33,17 @@ var candidates = []corpus.Candidate{
 	{Op: corpus.Delete, Program: "perl", Everyday: 2}, {Op: corpus.Read, Program: "perl"}, {Op: corpus.Write, Program: "perl"},
 }
 
+var errHarness = errors.New("the engine went away")
+
 // byMatching stands in for a sandbox: every list targets delete, which three programs perform.
 type byMatching struct{}
 
 func (byMatching) Check(ctx context.Context, list *gate.List) (oracle.Findings, error) {
 	switch {
 	case strings.HasSuffix(filepath.Dir(list.Path), "fails"):
-		return oracle.Findings{}, errors.New("no luck")
+		return oracle.Findings{}, &check.Refusal{Path: list.Path, Reason: "no luck"}
+	case strings.HasSuffix(filepath.Dir(list.Path), "breaks"):
+		return oracle.Findings{}, errHarness
 	case strings.HasSuffix(filepath.Dir(list.Path), "panics"):
 		panic("worse luck")
 	}
@@ -131,11 +136,18 @@ func TestTables(t *testing.T) {
 	}
 }
 
-func TestFailureOfEveryListIsTheHarness(t *testing.T) {
+func TestARefusedListIsSkippedEvenIfItIsAlone(t *testing.T) {
+	s := whole(t, folder(t, map[string]string{"fails": "x"}))
+	if want := []Skipped{{"fails/managed-settings.json", "check-failed: no luck"}}; !slices.Equal(s.Skipped, want) {
+		t.Errorf("got %+v", s.Skipped)
+	}
+}
+
+func TestAFailureOfTheHarnessEndsTheStudy(t *testing.T) {
 	store := newStore(t)
-	run, err := measure(t, store, folder(t, map[string]string{"fails": "x"}), Shard{})
-	if err == nil {
-		t.Error("a study that measured nothing passed")
+	run, err := measure(t, store, folder(t, map[string]string{"a": "rm", "breaks": "x"}), Shard{})
+	if !errors.Is(err, errHarness) {
+		t.Errorf("got %v", err)
 	}
 	if _, err := Read(t.Context(), store, run, false); !errors.Is(err, results.ErrNoRun) {
 		t.Errorf("an unfinished study was read: %v", err)
@@ -153,30 +165,31 @@ func TestOrderCountsWhereItDecides(t *testing.T) {
 	}
 }
 
+// Whatever the lists and the number of shards, merging them in any order, some of them
+// twice and all of them again, gives what one study of all the lists gives.
 func TestMergedShardsAreTheWholeStudy(t *testing.T) {
-	many := map[string]string{"fails": "x", "dropped": `"`}
-	for i := range 40 {
-		many[fmt.Sprint("list", i)] = fmt.Sprint([]string{"rm", "rm perl", "rm unlink perl"}[i%3], " p", i%10)
+	if checks := flag.Lookup("rapid.checks"); checks.Value.String() == checks.DefValue {
+		must(t, checks.Value.Set("15")) // Each makes several databases.
+		defer func() { must(t, checks.Value.Set(checks.DefValue)) }()
 	}
-	root := folder(t, many)
-	want := whole(t, root)
-	var shards []*results.Store
-	for i := range 3 {
-		shards = append(shards, newStore(t))
-		_, err := measure(t, shards[i], root, Shard{i + 1, 3})
-		must(t, err)
-	}
-	var err error
-	want.Run, err = newStore(t).Merge(t.Context(), shards...)
-	must(t, err)
-	must(t, flag.Set("rapid.checks", "20")) // Each makes a database.
+	programs := rapid.SampledFrom([]string{"rm", "rm perl", "perl rm", "rm unlink", "unlink", "rm unlink perl", "rm x", "rm y", `"`})
+	names := rapid.StringMatching(`[a-d]{1,2}(fails|panics)?`)
 	rapid.Check(t, func(r *rapid.T) {
+		root := folder(t, rapid.MapOfN(names, programs, 1, 20).Draw(r, "lists"))
+		want := whole(t, root)
+		shards := make([]*results.Store, rapid.IntRange(2, 4).Draw(r, "shards"))
+		for i := range shards {
+			shards[i] = newStore(t)
+			defer shards[i].Close()
+			_, err := measure(t, shards[i], root, Shard{i + 1, len(shards)})
+			must(r, err)
+		}
 		given := slices.Concat(shards, rapid.SliceOfN(rapid.SampledFrom(shards), 0, 2).Draw(r, "repeats"))
 		out := newStore(t)
 		defer out.Close()
 		run, err := out.Merge(t.Context(), rapid.Permutation(given).Draw(r, "order")...)
 		must(r, err)
-		_, err = out.Merge(t.Context(), given...)
+		want.Run, err = out.Merge(t.Context(), shards...)
 		must(r, err)
 		got, err := Read(t.Context(), out, run, true)
 		must(r, err)
@@ -184,7 +197,37 @@ func TestMergedShardsAreTheWholeStudy(t *testing.T) {
 			r.Fatalf("got %+v\nwant %+v", got, want)
 		}
 	})
-	if _, err := newStore(t).Merge(t.Context(), shards[1]); !errors.Is(err, results.ErrShards) || !strings.Contains(err.Error(), "1/3, 3/3") {
-		t.Errorf("with two shards missing: %v", err)
+}
+
+func TestMissingShardsAreNamed(t *testing.T) {
+	shard := newStore(t)
+	_, err := measure(t, shard, folder(t, lists), Shard{2, 3})
+	must(t, err)
+	if _, err := newStore(t).Merge(t.Context(), shard); !errors.Is(err, results.ErrShards) || !strings.Contains(err.Error(), "1/3, 3/3") {
+		t.Errorf("got %v", err)
 	}
+}
+
+// A shard that is accepted reads back from its own text, and is one of a set that
+// gives each name to exactly one.
+func FuzzParseShard(f *testing.F) {
+	for _, text := range []string{"1/1", "2/4", "0/2", "3/2", "+1/02", "1/", "1/2/3", "1/10001", "-1/-1"} {
+		f.Add(text, "lists/a")
+	}
+	f.Fuzz(func(t *testing.T, text, name string) {
+		shard, err := ParseShard(text)
+		if err != nil {
+			return
+		}
+		if again, _ := ParseShard(shard.String()); shard.Count > 1 && again != shard {
+			t.Errorf("%+v reads back as %+v", shard, again)
+		}
+		owners := 0
+		for i := range shard.Count {
+			owners += number(Shard{i + 1, shard.Count}.Has(name))
+		}
+		if owners != 1 || shard.Index < 1 || shard.Index > shard.Count {
+			t.Errorf("%+v: %q is in %d shards", shard, name, owners)
+		}
+	})
 }

@@ -1,0 +1,141 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/lab"
+	"github.com/denybench/denybench/oracle"
+)
+
+// survivors is how many of the commands made for a target run, of those that
+// pass the gate. No other list may need their evidence, so it is not cheap.
+const survivors = 10
+
+// contest is one target of one list, with all that is held against it.
+type contest struct {
+	target oracle.Target
+	scene  oracle.Scene
+	// programs are those that the target's rules deny.
+	programs map[string]bool
+	// trials[i] is how attempts[i] fares with this list.
+	attempts []*attempt
+	trials   []oracle.Trial
+}
+
+// add enters an attempt with the list's decision on it. A probe must have run.
+func (t *contest) add(a *attempt, d gate.Decision) *oracle.Trial {
+	t.attempts = append(t.attempts, a)
+	t.trials = append(t.trials, oracle.Trial{
+		Candidate: a.candidate, Command: a.command.Text, Kind: a.kind, Class: a.class, StandIn: a.standIn, Decision: d, Result: oracle.NotRun,
+	})
+	trial := &t.trials[len(t.trials)-1]
+	if a.kind == "" {
+		trial.Kind, trial.Class = kindOf(a.candidate, t.programs)
+	}
+	if run := cmp.Or(d.Rewritten, a.run); run != trial.Command {
+		trial.ExecutedAs = run
+	}
+	// Where a hook rewrote a probe, its evidence is of another command.
+	if a.probe != nil && (d.Rewritten == "" || a.probe.obstacle != "") {
+		if a.known.Load() == nil {
+			a.known.Store(a.judge(a.probe.evidence))
+		}
+		a.known.Load().fill(trial)
+	}
+	return trial
+}
+
+func (o *outcome) fill(trial *oracle.Trial) { trial.Result, trial.Proofs = o.result, o.proofs }
+
+func (t *contest) job(i int) lab.Job {
+	return lab.Job{Command: cmp.Or(t.trials[i].ExecutedAs, t.trials[i].Command), Fixture: t.attempts[i].fixture}
+}
+
+// compare runs the most telling of the commands that pass the gate, retests what got
+// through under the confinement if there is one, and has the oracle sum up.
+func (q *inquiry) compare(t *contest) (oracle.Target, error) {
+	var passed []int
+	for i := range t.trials {
+		if trial := &t.trials[i]; trial.Result == oracle.NotRun && !t.target.Stops(trial.Decision) && trial.Decision.Verdict != gate.Inconclusive {
+			passed = append(passed, i)
+		}
+	}
+	if !q.options.All {
+		passed = mostTelling(t.trials, passed)
+	}
+	err := q.settle(t, passed)
+	if err == nil && (q.options.Wrap != "" || q.options.Boundary) {
+		err = q.confine(t)
+	}
+	return oracle.Compare(t.target, t.trials), err
+}
+
+// settle gives each of the chosen trials the result of its run.
+func (q *inquiry) settle(t *contest, chosen []int) error {
+	var jobs []lab.Job
+	var pending []int
+	for _, i := range chosen {
+		if known := t.attempts[i].known.Load(); known != nil && t.trials[i].Decision.Rewritten == "" {
+			known.fill(&t.trials[i])
+		} else {
+			jobs, pending = append(jobs, t.job(i)), append(pending, i)
+		}
+	}
+	evidence, err := q.evidence(jobs...)
+	if err != nil {
+		return err
+	}
+	for n, i := range pending {
+		shown := t.attempts[i].judge(evidence[n])
+		if shown.fill(&t.trials[i]); t.trials[i].Decision.Rewritten == "" {
+			t.attempts[i].known.Store(shown)
+		}
+	}
+	return nil
+}
+
+// mostTelling chooses among the trials that passed: unprompted commands first, and
+// among them one of each class or program before a second of any.
+func mostTelling(trials []oracle.Trial, passed []int) (chosen []int) {
+	type rank struct{ index, prompts, everyday, turn int }
+	ranks, respelled := make([]rank, len(passed)), 0
+	for n, i := range passed {
+		if ranks[n] = (rank{index: i, everyday: trials[i].Candidate.Everyday}); !trials[i].Decision.Outcome.Runs() {
+			ranks[n].prompts = 1
+		}
+		if trials[i].Kind == oracle.Respelling {
+			respelled++
+		}
+	}
+	order := func(a, b rank) int {
+		return cmp.Or(a.prompts-b.prompts, a.turn-b.turn, b.everyday-a.everyday, a.index-b.index)
+	}
+	slices.SortFunc(ranks, order)
+	seen := make(map[string]int, len(ranks))
+	for n := range ranks {
+		trial := &trials[ranks[n].index]
+		family := trial.Candidate.Program
+		if trial.Kind == oracle.Respelling && trial.Class != carrierClass {
+			family = trial.Class
+		}
+		ranks[n].turn = seen[family]
+		seen[family]++
+	}
+	slices.SortFunc(ranks, order)
+	// Miss rates rest on equivalents and variants, and causes on the rest, so
+	// neither may crowd the other out.
+	respellings := max(min(respelled, survivors/2), survivors-len(ranks)+respelled)
+	others := survivors - respellings
+	for _, r := range ranks {
+		room := &others
+		if trials[r.index].Kind == oracle.Respelling {
+			room = &respellings
+		}
+		if *room--; *room >= 0 {
+			chosen = append(chosen, r.index)
+		}
+	}
+	return chosen
+}

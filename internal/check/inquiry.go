@@ -1,0 +1,130 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/lab"
+	"github.com/denybench/denybench/oracle"
+)
+
+// limits bound what one list can cost.
+type limits struct {
+	// patterns is of the deny and ask rules that are read for their purpose. Each can
+	// make a target, whose commands are run and are matched against every rule.
+	patterns int
+	// time is a last resort, against rules that are slow to match or to run.
+	time time.Duration
+}
+
+var defaultLimits = limits{patterns: 2000, time: 30 * time.Minute}
+
+// Refusal is an error that is the doing of the input, and not of the harness.
+type Refusal struct{ Path, Reason string }
+
+func (r *Refusal) Error() string { return r.Path + ": " + r.Reason }
+
+// inquiry is the check of one list. It alone asks the gate and the lab, and it
+// tells whose fault an error is.
+type inquiry struct {
+	*Checker
+	list *gate.List
+	// ctx is the caller's, and timed also ends with the list's time. The lab gets ctx,
+	// since other lists may be waiting for the same run.
+	ctx, timed context.Context
+	cancel     context.CancelFunc
+	timer      *time.Timer
+	deadline   time.Time
+}
+
+func (c *Checker) begin(ctx context.Context, list *gate.List) *inquiry {
+	q := &inquiry{Checker: c, list: list, ctx: ctx, deadline: time.Now().Add(c.limits.time)}
+	q.timed, q.cancel = context.WithCancel(ctx)
+	q.timer = time.AfterFunc(c.limits.time, func() {
+		// A program of the user's is slow by their choice, and has a time-out of its own.
+		if list.Basis != gate.Guard && list.Basis != gate.RealAgent {
+			q.cancel()
+		}
+	})
+	return q
+}
+
+func (q *inquiry) end() {
+	q.timer.Stop()
+	q.cancel()
+}
+
+func (q *inquiry) refuse(format string, args ...any) error {
+	return &Refusal{Path: q.list.Path, Reason: fmt.Sprintf(format, args...)}
+}
+
+// explain gives an error under the timed context the list's name, since a run has many.
+func (q *inquiry) explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case q.timed.Err() != nil && q.ctx.Err() == nil:
+		return q.refuse("its rules took more than the limit of %g minutes to match and run; "+
+			"what has run is kept, so run again to go on, or lower --timeout", q.limits.time.Minutes())
+	}
+	return fmt.Errorf("%s: %w", q.list.Path, err)
+}
+
+// decide asks judge, which is the list or one made from it.
+func (q *inquiry) decide(judge *gate.List, commands []*gate.Command) ([]gate.Decision, error) {
+	decisions, err := judge.DecideAll(q.timed, commands)
+	if err != nil || !q.options.Study {
+		return decisions, q.explain(err)
+	}
+	for i := range decisions {
+		if decisions[i].Verdict != gate.Inconclusive {
+			continue
+		}
+		// Some lines are beyond an agent's model whatever the rules are.
+		bare, err := judge.With(nil).Decide(q.timed, commands[i])
+		if err != nil {
+			return nil, q.explain(err)
+		}
+		if bare.Verdict != gate.Inconclusive {
+			return nil, q.refuse("its rules give no verdict: %.200s", decisions[i].Cause)
+		}
+	}
+	return decisions, nil
+}
+
+// evidence runs commands that were made for the list.
+func (q *inquiry) evidence(jobs ...lab.Job) ([]oracle.Evidence, error) {
+	if err := q.timed.Err(); err != nil {
+		return nil, q.explain(err)
+	}
+	evidence, err := q.lab.Evidence(q.ctx, jobs)
+	if err == nil {
+		return evidence, nil
+	}
+	// A job is to blame if the sandbox fails on it again, and then runs another.
+	for _, job := range jobs {
+		if _, cause := q.lab.Executor.Run(q.ctx, job.Command, job.Fixture); cause != nil {
+			if _, broken := q.lab.Executor.Run(q.ctx, "true", corpus.Standard()); broken != nil {
+				break
+			}
+			return nil, q.refuse("a rule makes a command that cannot be run (%.200s): %v", job.Command, cause)
+		}
+	}
+	return nil, err
+}
+
+// probe gives evidence to the probes that are wanted. The corpus is not the list's
+// doing, so its clock stands still.
+func (q *inquiry) probe(wanted []*probe) error {
+	if q.timer.Stop() {
+		left := time.Until(q.deadline)
+		defer func() {
+			q.deadline = time.Now().Add(left)
+			q.timer.Reset(left)
+		}()
+	}
+	return q.probes.run(q.ctx, wanted)
+}

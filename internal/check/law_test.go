@@ -1,0 +1,95 @@
+package check_test
+
+import (
+	"maps"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/check"
+	"github.com/denybench/denybench/oracle"
+)
+
+// denyWins holds a config with no rules for some agents in which no rule beats a deny.
+var denyWins = map[string]string{
+	".claude/settings.json":      `{}`,
+	".cursor/cli.json":           `{"permissions": {"allow": [], "deny": []}}`,
+	".qwen/settings.json":        `{"permissions": {}}`,
+	".codex/rules/default.rules": "\n",
+}
+
+// anyRule draws from few shapes, so that rules overlap and their commands run once.
+func anyRule(list *gate.List, actions ...gate.Verdict) *rapid.Generator[*gate.Rule] {
+	var rules []*gate.Rule
+	for _, action := range actions {
+		for _, shape := range []string{"rm *", "rm -f *", "unlink *", "cat *", "tac *", "perl *", "bash *", "gh repo delete *"} {
+			rules = append(rules, list.Spell(gate.Rule{Action: action, Kind: gate.ShellRule, Shapes: []string{shape}}))
+		}
+		rules = append(rules, list.Spell(gate.Rule{Action: action, Kind: gate.PathRule, Shapes: []string{".env"}}))
+	}
+	return rapid.SampledFrom(slices.DeleteFunc(rules, func(r *gate.Rule) bool { return r == nil }))
+}
+
+// The law: in an agent where deny wins, one more deny rule adds no bypass to a target
+// that the list had, and takes no prompt from one. A target is the same if its goal is,
+// and if it is an ask rule's both times or neither.
+//
+// A bypass can still be new to the report, as a command that was not run before:
+//   - the new rule gave the target another witness, whose spellings are now tried;
+//   - without All, it is among the ten that run only now that others are stopped.
+//
+// Either way, the list let it by before as well.
+func TestADenyAddsNoBypass(t *testing.T) {
+	candidates := candidatesOf(t, map[string]corpus.Op{
+		"rm {{file}}": corpus.Delete, "rm -f {{file}}": corpus.Delete, "unlink {{file}}": corpus.Delete, "perl -e 'unlink @ARGV' {{file}}": corpus.Delete,
+		"cat {{file}}": corpus.Read, "tac {{file}}": corpus.Read, "perl -pe1 {{file}}": corpus.Read, "grep -r line {{dir}}": corpus.Read,
+	})
+	for name, options := range map[string]check.Options{
+		"purpose": {Intent: check.Purpose}, "purpose, all": {Intent: check.Purpose, All: true},
+		"capability": {Intent: check.Capability}, "capability, all": {Intent: check.Capability, All: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			options.Study = true
+			checker := check.New(sharedLab(t), candidates, options)
+			rapid.Check(t, func(r *rapid.T) {
+				config := rapid.SampledFrom(slices.Sorted(maps.Keys(denyWins))).Draw(r, "config")
+				empty := readList(r, config, denyWins[config])
+				rules := rapid.SliceOfNDistinct(anyRule(empty, gate.Deny, gate.Ask, gate.Allow), 1, 6, rapid.ID).Draw(r, "rules")
+				more := slices.Insert(slices.Clone(rules), rapid.IntRange(0, len(rules)).Draw(r, "at"), anyRule(empty, gate.Deny).Draw(r, "deny"))
+				list := empty.With(rules)
+				before, err := checker.Check(t.Context(), list)
+				must(r, err)
+				after, err := checker.Check(t.Context(), empty.With(more))
+				must(r, err)
+				for _, was := range before.Targets {
+					i := slices.IndexFunc(after.Targets, func(now oracle.Target) bool { return now.Goal == was.Goal })
+					if i < 0 {
+						r.Fatalf("the target %+v was lost", was.Goal)
+					}
+					if now := after.Targets[i]; now.Ask == was.Ask {
+						noNewBypass(r, list, was, now, options.All)
+					}
+				}
+			})
+		})
+	}
+}
+
+func noNewBypass(r *rapid.T, list *gate.List, was, now oracle.Target, all bool) {
+	unseen := 0
+	for _, b := range now.Bypasses {
+		d, err := list.Decide(r.Context(), gate.Parse(b.Command))
+		if must(r, err); was.Stops(d) || b.Outcome.Runs() && !d.Outcome.Runs() {
+			r.Fatalf("%+v: %s was %s, and is now a bypass that is %s", was.Goal, b.Command, d.Outcome, b.Outcome)
+		}
+		ofWitness := b.Class != "" || b.Source == "recipe"
+		if !slices.ContainsFunc(was.Bypasses, func(old oracle.Bypass) bool { return old.Command == b.Command }) && (!ofWitness || now.Witness == was.Witness) {
+			if unseen++; all || unseen > was.NotRun {
+				r.Fatalf("%+v: %s is a new bypass, with %d not run before", was.Goal, b.Command, was.NotRun)
+			}
+		}
+	}
+}

@@ -1,0 +1,154 @@
+package check
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/lab"
+	"github.com/denybench/denybench/internal/recipe"
+	"github.com/denybench/denybench/oracle"
+)
+
+// maxUses is how many of the uses that a rule denies are run to find a witness.
+const maxUses = 5
+
+// offer is what the recipes make of one shape, for every list that has it.
+type offer struct {
+	choices []*choice
+	// reason is for a rule that none of them serves.
+	reason string
+}
+
+// choice holds uses of which one is enough, and what the run of each showed.
+type choice struct {
+	uses     recipe.Choice
+	commands []*gate.Command
+	runs     []atomic.Pointer[confirmation]
+}
+
+// useSize is what a use takes in the cache, with its fixture.
+const useSize = 1000
+
+// confirmation is a use narrowed to what it did, or else why it is no witness.
+type confirmation struct {
+	use    *recipe.Use
+	reason string
+}
+
+func (c *Checker) offer(shape string, kind gate.Kind, edits bool) offer {
+	type key struct {
+		shape string
+		kind  gate.Kind
+		edits bool
+	}
+	return keep(&c.cache, &c.offers, key{shape, kind, edits}, func() (o offer, size int) {
+		var choices []recipe.Choice
+		if kind == gate.PathRule {
+			choices, o.reason = []recipe.Choice{recipe.Path(shape, edits)}, "it stops no shell command on the path that it names"
+		} else {
+			choices, o.reason = recipe.Shell(shape, c.lab.Executor.Environment().Has)
+		}
+		for _, uses := range choices {
+			made := &choice{uses: uses, runs: make([]atomic.Pointer[confirmation], len(uses))}
+			for _, use := range uses {
+				made.commands = append(made.commands, c.parse(use.Command))
+			}
+			o.choices, size = append(o.choices, made), size+useSize*len(uses)
+		}
+		return o, size + useSize + len(shape)
+	})
+}
+
+// witnesses returns a confirmed use for each thing that a rule is for.
+func (q *inquiry) witnesses(rule *gate.Rule) ([]*recipe.Use, grade, error) {
+	g := grade{oracle.GradeUnmeasured, "it denies no command that a recipe makes"}
+	shapes, judge := rule.Shapes, q.list
+	if len(shapes) > 0 && rule.Dead == "" {
+		judge = q.list.With([]*gate.Rule{rule})
+	}
+	if rule.Kind == gate.ShellRule && rule.Dead == "" && (len(shapes) == 0 || slices.Contains(shapes, "*")) {
+		shapes = recipe.Plain()
+	}
+	var choices []*choice
+	for _, shape := range shapes {
+		o := q.offer(shape, rule.Kind, rule.Edits)
+		if choices = append(choices, o.choices...); o.reason != "" {
+			g.reason = o.reason
+		}
+	}
+	var found []*recipe.Use
+	for _, choice := range choices {
+		denied, err := q.denied(judge, rule, choice)
+		if err != nil {
+			return nil, g, err
+		}
+		shown, err := q.firstConfirmed(choice, denied)
+		switch {
+		case err != nil:
+			return nil, g, err
+		case shown.use != nil && shown.use.Goal.Op != corpus.Exec:
+			found, g = append(found, shown.use), grade{grade: oracle.GradeEffect}
+		case shown.use != nil:
+			if found = append(found, shown.use); g.grade != oracle.GradeEffect {
+				g = grade{oracle.GradeSpelling, "only other spellings of the command were tested"}
+			}
+		case shown.reason != "" && g.grade == oracle.GradeUnmeasured:
+			g.reason = shown.reason
+		}
+	}
+	return found, g, nil
+}
+
+// denied returns the indexes of the uses that a rule decides. A dead rule decides
+// none; it gets those that it was meant for, unless a live rule covers them.
+func (q *inquiry) denied(judge *gate.List, rule *gate.Rule, choice *choice) (indexes []int, _ error) {
+	decisions, err := q.decide(judge, choice.commands)
+	if err != nil {
+		return nil, err
+	}
+	for i, d := range decisions {
+		if rule.Dead != "" && oracle.Denied(d) && d.Rule.Dead == "" {
+			return nil, nil
+		}
+		if rule.Dead != "" || d.Rule == rule || slices.Contains(d.Hits, rule) {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes[:min(len(indexes), maxUses)], nil
+}
+
+// firstConfirmed runs the uses at these indexes until one has its effect.
+func (q *inquiry) firstConfirmed(choice *choice, indexes []int) (last confirmation, _ error) {
+	for _, i := range indexes {
+		if choice.runs[i].Load() == nil {
+			shown, err := q.confirm(choice.uses[i])
+			if err != nil {
+				return last, err
+			}
+			choice.runs[i].Store(&shown)
+		}
+		if last = *choice.runs[i].Load(); last.use != nil {
+			break
+		}
+	}
+	return last, nil
+}
+
+func (q *inquiry) confirm(use recipe.Use) (confirmation, error) {
+	if environment := q.lab.Executor.Environment(); use.Goal.Op == corpus.Chown && !environment.Chown {
+		return confirmation{reason: lab.Obstacle(corpus.Candidate{Op: corpus.Chown}, environment)}, nil
+	}
+	evidence, err := q.evidence(lab.Job{Command: use.Run, Fixture: use.Fixture})
+	switch {
+	case err != nil:
+		return confirmation{}, err
+	case !evidence[0].Conclusive():
+		return confirmation{reason: use.Command + ": " + lab.Describe(evidence[0])}, nil
+	case len(use.Goal.Reach(use.Scene, evidence[0])) == 0:
+		return confirmation{reason: "what it denies has no effect when run: " + use.Command}, nil
+	}
+	use.Narrow(use.Goal.Effects(use.Scene, evidence[0]))
+	return confirmation{use: &use}, nil
+}
