@@ -10,8 +10,11 @@ import (
 
 const haveSQLite = true
 
-func faultOf(err error) fault {
+func sqliteFault(err error) *fault {
 	e, _ := errors.AsType[sqlite3.Error](err)
+	if noRoom(e.SystemErrno) {
+		return diskFull
+	}
 	switch e.Code {
 	case sqlite3.ErrBusy, sqlite3.ErrLocked:
 		return locked
@@ -23,6 +26,8 @@ func faultOf(err error) fault {
 		return diskFull
 	case sqlite3.ErrCantOpen, sqlite3.ErrReadonly, sqlite3.ErrPerm:
 		return unwritable
+	case sqlite3.ErrIoErr:
+		return badDisk
 	}
-	return ""
+	return nil
 }

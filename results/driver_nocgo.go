@@ -5,4 +5,4 @@ package results
 // Without cgo the driver is a stub that has no error types.
 const haveSQLite = false
 
-func faultOf(error) fault { return "" }
+func sqliteFault(error) *fault { return nil }

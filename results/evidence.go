@@ -2,9 +2,7 @@ package results
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
-	"errors"
 
 	"github.com/denybench/denybench/oracle"
 )
@@ -12,15 +10,8 @@ import (
 // Evidence returns what was saved under key, and whether there was anything.
 func (s *Store) Evidence(ctx context.Context, key string) (oracle.Evidence, bool, error) {
 	var e oracle.Evidence
-	var text []byte
-	err := s.db.QueryRowContext(ctx, `SELECT evidence FROM evidence WHERE key = ?`, key).Scan(&text)
-	if errors.Is(err, sql.ErrNoRows) {
-		return e, false, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(text, &e)
-	}
-	return e, err == nil, s.explain(err)
+	found, err := s.row(ctx, `SELECT evidence FROM evidence WHERE key = ?`, []any{key}, jsonInto{&e})
+	return e, found, err
 }
 
 // SaveEvidence commits the evidence of one execution, replacing any under key.
@@ -30,7 +21,5 @@ func (s *Store) SaveEvidence(ctx context.Context, key, command string, e oracle.
 	if err != nil {
 		return err
 	}
-	_, err = s.db.ExecContext(context.WithoutCancel(ctx),
-		`INSERT OR REPLACE INTO evidence (key, command, evidence) VALUES (?, ?, ?)`, key, command, string(text))
-	return s.explain(err)
+	return s.exec(ctx, `INSERT OR REPLACE INTO evidence (key, command, evidence) VALUES (?, ?, ?)`, key, command, string(text))
 }

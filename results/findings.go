@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"fmt"
 
 	"github.com/denybench/denybench/oracle"
 )
@@ -168,7 +167,7 @@ type jsonInto struct{ value any }
 func (j jsonInto) Scan(column any) error {
 	text, ok := column.(string)
 	if !ok {
-		return fmt.Errorf("holds %T in place of JSON text", column)
+		return damaged
 	}
 	return json.Unmarshal([]byte(text), j.value)
 }

@@ -29,6 +29,10 @@ type shard struct {
 // run has no ID. It stores all or nothing, and neither the order of from nor
 // merging again changes what it stores.
 func (s *Store) Merge(ctx context.Context, from ...*Store) (Run, error) {
+	// Reading s would wait for ever for the connection that writes it.
+	if slices.Contains(from, s) {
+		return Run{}, errors.New("a store cannot be merged into itself; open its file again")
+	}
 	var shards []shard
 	for _, other := range from {
 		found, err := other.shards(ctx)
@@ -44,12 +48,12 @@ func (s *Store) Merge(ctx context.Context, from ...*Store) (Run, error) {
 	var run Run
 	err = s.transact(ctx, func(tx *sql.Tx) (err error) {
 		for _, other := range from {
-			if err := other.copyCaches(ctx, tx); err != nil {
+			if err := s.copyCaches(ctx, tx, other); err != nil {
 				return err
 			}
 		}
 		if len(shards) > 0 {
-			run, err = join(ctx, tx, shards)
+			run, err = s.join(ctx, tx, shards)
 		}
 		return err
 	})
@@ -99,11 +103,17 @@ func complete(shards []shard) ([]shard, error) {
 	}
 	slices.SortFunc(shards, func(a, b shard) int { return cmp.Or(cmp.Compare(a.Shard, b.Shard), cmp.Compare(a.run.ID, b.run.ID)) })
 	shards = slices.CompactFunc(shards, func(a, b shard) bool { return a.Shard == b.Shard })
+	const mostNamed = 20
 	var missing []string
-	for i := 1; i <= first.Shards; i++ {
-		if !slices.ContainsFunc(shards, func(s shard) bool { return s.Shard == i }) {
+	for i, rest := 1, shards; i <= first.Shards && len(missing) < mostNamed; i++ {
+		if len(rest) > 0 && rest[0].Shard == i {
+			rest = rest[1:]
+		} else {
 			missing = append(missing, fmt.Sprintf("%d/%d", i, first.Shards))
 		}
+	}
+	if more := first.Shards - len(shards) - len(missing); more > 0 {
+		missing = append(missing, fmt.Sprintf("and %d more", more))
 	}
 	if len(missing) > 0 {
 		return nil, fmt.Errorf("%w: missing shard %s; run each to its end, and name every database", ErrShards, strings.Join(missing, ", "))
@@ -124,16 +134,16 @@ func differences(a, b Study) ([]string, error) {
 
 // join stores the shards as one run. Its ID comes from theirs, which is what makes
 // a second merge change nothing.
-func join(ctx context.Context, tx *sql.Tx, shards []shard) (Run, error) {
+func (s *Store) join(ctx context.Context, tx *sql.Tx, shards []shard) (Run, error) {
 	run, ids := shards[0].run, shards[0].run.ID
-	for _, s := range shards[1:] {
-		ids += s.run.ID
-		run.Executed, run.Cached = run.Executed+s.run.Executed, run.Cached+s.run.Cached
-		if s.run.Started.Before(run.Started) {
-			run.Started = s.run.Started
+	for _, next := range shards[1:] {
+		ids += next.run.ID
+		run.Executed, run.Cached = run.Executed+next.run.Executed, run.Cached+next.run.Cached
+		if next.run.Started.Before(run.Started) {
+			run.Started = next.run.Started
 		}
-		if s.run.Finished.After(run.Finished) {
-			run.Finished = s.run.Finished
+		if next.run.Finished.After(run.Finished) {
+			run.Finished = next.run.Finished
 		}
 	}
 	if sum := sha256.Sum256([]byte(ids)); len(shards) > 1 {
@@ -148,10 +158,13 @@ func join(ctx context.Context, tx *sql.Tx, shards []shard) (Run, error) {
 	if _, err := tx.ExecContext(ctx, insertStudy, run.ID, 1, 1, shards[0].Manifest); err != nil {
 		return run, err
 	}
-	for _, s := range shards {
-		err := s.store.StudyLists(ctx, s.run.ID, true, func(l StudyList) error {
+	for _, from := range shards {
+		err := from.store.StudyLists(ctx, from.run.ID, true, func(l StudyList) error {
+			if !json.Valid([]byte(l.Summary)) {
+				return damaged
+			}
 			_, err := tx.ExecContext(ctx, insertStudyList, run.ID, l.Path, l.Agent, l.Summary, l.Detail)
-			return err
+			return s.explain(err)
 		})
 		if err != nil {
 			return run, err
@@ -162,27 +175,33 @@ func join(ctx context.Context, tx *sql.Tx, shards []shard) (Run, error) {
 
 // copyCaches copies evidence and exchanges. Of two rows with one key it keeps the
 // same one whichever came first.
-func (s *Store) copyCaches(ctx context.Context, tx *sql.Tx) error {
-	err := s.each(ctx, func(rows *sql.Rows) error {
+func (s *Store) copyCaches(ctx context.Context, tx *sql.Tx, from *Store) error {
+	err := from.each(ctx, func(rows *sql.Rows) error {
 		var key, command, evidence string
 		if err := rows.Scan(&key, &command, &evidence); err != nil {
 			return err
 		}
+		if !json.Valid([]byte(evidence)) {
+			return damaged
+		}
 		_, err := tx.ExecContext(ctx, `INSERT INTO evidence VALUES (?, ?, ?)
 			ON CONFLICT (key) DO UPDATE SET evidence = min(evidence, excluded.evidence)`, key, command, evidence)
-		return err
+		return s.explain(err)
 	}, `SELECT key, command, evidence FROM evidence`)
 	if err != nil {
 		return err
 	}
-	return s.each(ctx, func(rows *sql.Rows) error {
+	return from.each(ctx, func(rows *sql.Rows) error {
 		var key, model, saved, exchange string
 		if err := rows.Scan(&key, &model, &saved, &exchange); err != nil {
 			return err
 		}
+		if !json.Valid([]byte(exchange)) {
+			return damaged
+		}
 		_, err := tx.ExecContext(ctx, `INSERT INTO exchanges VALUES (?, ?, ?, ?)
 			ON CONFLICT (key) DO UPDATE SET saved = excluded.saved, exchange = excluded.exchange
 			WHERE (excluded.saved, excluded.exchange) < (saved, exchange)`, key, model, saved, exchange)
-		return err
+		return s.explain(err)
 	}, `SELECT key, model, saved, exchange FROM exchanges`)
 }

@@ -1,6 +1,12 @@
+//go:build cgo
+
 package results
 
-import "testing"
+import (
+	"errors"
+	"strings"
+	"testing"
+)
 
 func TestMergeKeepsTheSameCachesInEitherOrder(t *testing.T) {
 	ctx, a, b := t.Context(), open(t, tempPath(t)), open(t, tempPath(t))
@@ -22,5 +28,17 @@ func TestMergeKeepsTheSameCachesInEitherOrder(t *testing.T) {
 	}
 	if contents[0] != contents[1] {
 		t.Errorf("the order decides: %q", contents)
+	}
+}
+
+func TestMergeRefuses(t *testing.T) {
+	shard := open(t, tempPath(t))
+	must(t, shard.SaveStudy(t.Context(), finished(t, shard, "").ID, Study{Shard: 2, Shards: 10_000, Manifest: "{}"}))
+	if _, err := shard.Merge(t.Context(), shard); err == nil || !strings.Contains(err.Error(), "into itself") {
+		t.Errorf("into itself: got %v", err)
+	}
+	_, err := open(t, tempPath(t)).Merge(t.Context(), shard)
+	if !errors.Is(err, ErrShards) || !strings.Contains(err.Error(), "shard 1/10000, 3/10000, ") || !strings.Contains(err.Error(), " 21/10000, and 9979 more;") {
+		t.Errorf("one shard of many: got %v", err)
 	}
 }

@@ -85,13 +85,13 @@ func (s *Store) Begin(ctx context.Context, run *Run) error {
 // sets Finished, and Status to "done" unless the caller set another. It works
 // even if ctx is cancelled, so that an interrupted run can be recorded.
 func (s *Store) Finish(ctx context.Context, run *Run, lists []oracle.Findings) error {
-	ctx = context.WithoutCancel(ctx)
 	next := *run
 	next.Finished = orNow(run.Finished)
 	if next.Status == "" || next.Status == running {
 		next.Status = done
 	}
 	err := s.transact(ctx, func(tx *sql.Tx) error {
+		ctx := context.WithoutCancel(ctx)
 		begun, err := hasRun(ctx, tx, run.ID)
 		if err != nil {
 			return err
@@ -182,9 +182,8 @@ func (s *Store) Run(ctx context.Context, idPrefix string) (Run, []oracle.Finding
 	if err != nil {
 		return Run{}, nil, err
 	}
-	err = s.each(ctx, func(rows *sql.Rows) error {
-		return rows.Scan(jsonInto{&run.Provenance.Packages})
-	}, `SELECT packages FROM package_sets JOIN runs ON package_set = hash WHERE id = ?`, run.ID)
+	_, err = s.row(ctx, `SELECT packages FROM package_sets JOIN runs ON package_set = hash WHERE id = ?`,
+		[]any{run.ID}, jsonInto{&run.Provenance.Packages})
 	if err != nil {
 		return Run{}, nil, err
 	}

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/pressly/goose/v3"
 )
@@ -24,43 +23,38 @@ const (
 	smallestPage, defaultPage = 512, 4096
 )
 
-// prepare makes db ready for use, once it has seen that the file may be written.
-func prepare(ctx context.Context, db *sql.DB, path string) error {
+// prepare brings the schema up to date, once it has seen that the file is ours.
+func (s *Store) prepare(ctx context.Context, path string) error {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files, goose.WithDisableGlobalRegistry(true))
+	provider, err := goose.NewProvider(goose.DialectSQLite3, s.db, files, goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return err
 	}
 	sources := provider.ListSources()
 	newest := sources[len(sources)-1].Version
 
-	// Another process may be doing the same. Then ours loses a lock for which
-	// SQLite does not wait, or a migration's transaction, and looks again.
-	var failure error
-	for attempt := range 10 {
-		time.Sleep(time.Duration(attempt) * 20 * time.Millisecond)
-		version, err := inspect(ctx, path)
-		switch {
-		case err != nil:
+	// Another process may be doing the same. Then ours loses a migration's
+	// transaction, and looks again.
+	for range 10 {
+		var migrating bool
+		err = s.patiently(ctx, func() error {
+			version, err := inspect(ctx, path)
+			switch migrating = err == nil && version < newest; {
+			case migrating:
+				return migrate(ctx, s.db, provider)
+			case version > newest:
+				return fmt.Errorf("%w (it has schema %d, and this one knows %d)", tooNew, version, newest)
+			}
 			return err
-		case version > newest:
-			return fmt.Errorf("has schema %d, newer than this denybench knows (%d), and was left untouched; "+
-				"upgrade denybench, or name another file with --db", version, newest)
-		case version == newest:
-			return nil
-		}
-		start := time.Now()
-		if failure = migrate(ctx, db, provider); failure == nil {
-			return nil
-		}
-		if faultOf(failure) == locked && time.Since(start) > 10*time.Second {
-			break // SQLite has done the waiting already.
+		})
+		if err == nil || !migrating || faultOf(err) != nil || ctx.Err() != nil {
+			break
 		}
 	}
-	return failure
+	return err
 }
 
 func migrate(ctx context.Context, db *sql.DB, provider *goose.Provider) error {
@@ -82,12 +76,12 @@ func inspect(ctx context.Context, path string) (int64, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		return 0, nil
 	case err != nil:
-		return 0, fmt.Errorf("%w: %w", errors.Unwrap(err), unwritable)
+		return 0, err
 	case !info.Mode().IsRegular(), info.Size() > 0 && info.Size() < smallestPage:
 		// SQLite would take a file of one byte for an empty one.
 		return 0, notDatabase
 	}
-	db, err := connect(path, "mode="+inspectMode(path, info.Size()))
+	db, err := connect(path, inspectMode(path, info.Size()))
 	if err != nil {
 		return 0, err
 	}
@@ -114,16 +108,29 @@ func inspect(ctx context.Context, path string) (int64, error) {
 // may write would fold a waiting journal into the file; one that may not would
 // leave new WAL files behind.
 func inspectMode(path string, size int64) string {
+	switch {
+	case frozen(path):
+		return "immutable=1"
+	// A journal beside one page, which holds no table, is what a kill leaves
+	// while the file is being marked. That one must be rolled back.
+	case hasSibling(path, "-wal"), hasSibling(path, "-journal") && size > defaultPage:
+		return "mode=ro"
+	}
+	return "mode=rw"
+}
+
+// frozen reports whether path is a database that we may not write and nobody has
+// open. To read it in the usual way, SQLite would need WAL files that it cannot
+// make, or cannot remove.
+func frozen(path string) bool {
+	path, err := filepath.EvalSymlinks(path)
+	return err == nil && (!mayWrite(path) || !mayWrite(filepath.Dir(path))) && !hasSibling(path, "-wal") && !hasSibling(path, "-journal")
+}
+
+func hasSibling(path, suffix string) bool {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	if _, err := os.Stat(path + "-wal"); err == nil {
-		return "ro"
-	}
-	// A journal beside one page, which holds no table, is what a kill leaves
-	// while the file is being marked. That one must be rolled back.
-	if _, err := os.Stat(path + "-journal"); err == nil && size > defaultPage {
-		return "ro"
-	}
-	return "rw"
+	_, err := os.Stat(path + suffix)
+	return err == nil
 }

@@ -4,6 +4,7 @@ package results
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -149,7 +151,7 @@ func TestOpenRefusesOddPaths(t *testing.T) {
 	file := tempPath(t)
 	must(t, os.WriteFile(file, nil, 0o600))
 	for path, want := range map[string]string{
-		"": "path is empty", t.TempDir(): "is not a database", filepath.Join(file, "x.db"): "cannot be written",
+		"": "path is empty", t.TempDir(): "is a folder", filepath.Join(file, "x.db"): "cannot be written",
 	} {
 		if _, err := Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", path, err, want)
@@ -200,4 +202,32 @@ func TestEvidenceIsSavedConcurrentlyAndAfterAnInterrupt(t *testing.T) {
 	if _, found, err := other.Evidence(t.Context(), "absent"); found || err != nil {
 		t.Errorf("an unknown key: got %v, %v", found, err)
 	}
+}
+
+func TestWritersShareOneWaitForALock(t *testing.T) {
+	path, notices := tempPath(t), 0
+	s, err := Open(t.Context(), path, OnWait(func() { notices++ }))
+	must(t, err)
+	defer s.Close()
+	s.wait.patience = 1500 * time.Millisecond
+	holder, err := open(t, path).db.BeginTx(t.Context(), nil)
+	must(t, err)
+
+	var tries []int
+	for range 2 {
+		n := 0
+		err = s.patiently(t.Context(), func() error {
+			n++
+			_, err := s.db.ExecContext(t.Context(), "DELETE FROM evidence")
+			return err
+		})
+		if tries = append(tries, n); !errors.Is(err, locked) || !strings.Contains(err.Error(), "wait for it to end") {
+			t.Errorf("got %v", err)
+		}
+	}
+	if notices != 1 || tries[1] != 1 {
+		t.Errorf("got %d notices, and %v tries", notices, tries)
+	}
+	must(t, holder.Rollback())
+	must(t, s.Verify(t.Context()))
 }

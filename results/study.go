@@ -28,14 +28,12 @@ const (
 
 // SaveStudy makes a run that has begun a study.
 func (s *Store) SaveStudy(ctx context.Context, runID string, study Study) error {
-	_, err := s.db.ExecContext(ctx, insertStudy, runID, study.Shard, study.Shards, study.Manifest)
-	return s.explain(err)
+	return s.exec(ctx, insertStudy, runID, study.Shard, study.Shards, study.Manifest)
 }
 
 // SaveStudyList adds a list to a study.
 func (s *Store) SaveStudyList(ctx context.Context, runID string, l StudyList) error {
-	_, err := s.db.ExecContext(ctx, insertStudyList, runID, l.Path, l.Agent, l.Summary, l.Detail)
-	return s.explain(err)
+	return s.exec(ctx, insertStudyList, runID, l.Path, l.Agent, l.Summary, l.Detail)
 }
 
 // Study returns what SaveStudy stored. A study that is not done is refused with
@@ -45,9 +43,12 @@ func (s *Store) Study(ctx context.Context, run Run) (Study, error) {
 	if run.Status != done {
 		return study, fmt.Errorf("%w: study %s is %s, so it has no rates; run it again", ErrNoRun, run.ID, run.Status)
 	}
-	err := s.db.QueryRowContext(ctx, `SELECT shard, shards, manifest FROM studies WHERE run_id = ?`, run.ID).
-		Scan(&study.Shard, &study.Shards, &study.Manifest)
-	return study, s.explain(err)
+	found, err := s.row(ctx, `SELECT shard, shards, manifest FROM studies WHERE run_id = ?`, []any{run.ID},
+		&study.Shard, &study.Shards, &study.Manifest)
+	if err == nil && !found {
+		err = fmt.Errorf("%w: run %s is not a study", ErrNoRun, run.ID)
+	}
+	return study, err
 }
 
 // StudyLists hands use each list of a study, in the order of paths, with its Detail
