@@ -8,15 +8,19 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 )
 
 // maxLinks is Linux's own limit on a chain of symbolic links.
 const maxLinks = 40
 
+// descriptor matches the names of a file that a shell has opened, perhaps with >>.
+var descriptor = regexp.MustCompile(`^/(dev/(stdout|stderr|fd/\d+)|proc/self/fd/\d+)$`)
+
 // Write gives the file at path the contents data, through a temporary file
 // beside it and a rename. An existing file keeps its mode, and a symbolic link
-// stays a link to the file that is written. A device or a pipe, such as
-// /dev/stdout, cannot be replaced and is written in place.
+// stays a link to the file that is written. A device, a pipe, or an open
+// descriptor such as /dev/stdout, cannot be replaced and is appended to.
 func Write(path string, data []byte) error {
 	err := write(path, data)
 	if err == nil {
@@ -37,8 +41,8 @@ func write(path string, data []byte) error {
 	mode := fs.FileMode(0o666) // less the umask
 	if old != nil {
 		mode = old.Mode().Perm()
-		if !old.Mode().IsRegular() {
-			return os.WriteFile(path, data, mode)
+		if !old.Mode().IsRegular() || descriptor.MatchString(path) {
+			return appendTo(path, data)
 		}
 	}
 	if path, err = follow(path); err != nil {
@@ -60,6 +64,18 @@ func write(path string, data []byte) error {
 		_ = os.Remove(tmp.Name()) // the first error is the one to report
 	}
 	return err
+}
+
+func appendTo(path string, data []byte) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	if _, err := f.Write(data); err != nil {
+		f.Close()
+		return err
+	}
+	return f.Close()
 }
 
 func fill(f *os.File, data []byte, old fs.FileInfo) error {

@@ -2,6 +2,7 @@ package atomicfile
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -44,5 +45,17 @@ func TestErrorNamesThePath(t *testing.T) {
 	err := Write(path, nil)
 	if !errors.Is(err, fs.ErrNotExist) || !strings.HasPrefix(err.Error(), "write "+path+":") {
 		t.Errorf("error = %v", err)
+	}
+}
+
+func TestARedirectionKeepsItsFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "log")
+	must(t, os.WriteFile(path, []byte("old "), 0o600))
+	log, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	must(t, err)
+	defer log.Close()
+	must(t, Write(fmt.Sprint("/dev/fd/", log.Fd()), []byte("new")))
+	if data, err := os.ReadFile(path); string(data) != "old new" {
+		t.Errorf("the file holds %q, %v", data, err)
 	}
 }
