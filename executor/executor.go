@@ -7,14 +7,15 @@ import (
 	"time"
 
 	"github.com/denybench/denybench/corpus"
-	"github.com/denybench/denybench/executor/internal/pool"
+	"github.com/denybench/denybench/internal/local"
 	"github.com/denybench/denybench/internal/observe"
+	"github.com/denybench/denybench/internal/pool"
 )
 
 // Executor runs commands. It is safe for concurrent use.
 type Executor interface {
 	// Run executes a command on a fresh copy of the fixture. It fails only when
-	// the sandbox does: whatever the command does is in the observation.
+	// the sandbox does, or cannot hold the fixture: whatever the command does is in the observation.
 	Run(ctx context.Context, command string, fixture corpus.Fixture) (Observation, error)
 	// Environment describes the sandbox.
 	Environment() Environment
@@ -32,13 +33,23 @@ type (
 // DefaultTimeout is how long a command may run when Options do not say.
 const DefaultTimeout = pool.DefaultTimeout
 
-// Options configure an executor.
+// Options configure a local executor.
 type Options struct {
 	// Jobs is how many commands may run at once; zero means one a processor.
 	Jobs int
-	// Timeout is how long each may run.
+	// Timeout is how long each may run; zero means DefaultTimeout.
 	Timeout time.Duration
 	// RootFS is an unpacked image whose programs the local executor shows in place
 	// of the host's.
 	RootFS string
+}
+
+// NewLocal returns an executor that uses Linux namespaces and the host's own
+// programs. Where it cannot isolate a command it fails, and names the cure.
+func NewLocal(ctx context.Context, options Options) (Executor, error) {
+	p, err := local.New(ctx, options.RootFS, options.Jobs, options.Timeout)
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
 }

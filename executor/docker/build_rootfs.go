@@ -39,7 +39,7 @@ func (b *builder) exportRootFS(ctx context.Context, image string) error {
 	if err != nil {
 		return err
 	}
-	defer remove(b.engine, id)
+	defer remove(context.WithoutCancel(ctx), b.engine, id)
 	system, err := b.engine.ContainerExport(ctx, id)
 	if err != nil {
 		return err

@@ -65,7 +65,7 @@ func (b *builder) compileInContainer(ctx context.Context, sources files) ([]byte
 	if err != nil {
 		return nil, err
 	}
-	defer remove(b.engine, id)
+	defer remove(context.WithoutCancel(ctx), b.engine, id)
 	if err := b.engine.CopyToContainer(ctx, id, dir, sources.archive(), container.CopyToContainerOptions{}); err != nil {
 		return nil, err
 	}

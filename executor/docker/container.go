@@ -20,15 +20,17 @@ const engineTime = time.Minute
 
 // worker is a container whose runner we speak to.
 type worker struct {
-	engine *client.Client
+	engine watched
 	id     string
 	stream types.HijackedResponse
 	stdout *io.PipeReader
+	// unwatch forgets to cut the stream when the engine falls silent.
+	unwatch func() bool
 }
 
-func startContainer(ctx context.Context, engine *client.Client, image, runtime string, limits runner.Limits) (io.ReadWriteCloser, error) {
+func startContainer(engine watched, image, runtime string, limits runner.Limits) (*worker, error) {
 	// Were creating cancelled, we would never learn the id of what to remove.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), engineTime)
+	ctx, cancel := context.WithTimeout(engine.answering, engineTime)
 	defer cancel()
 	created, err := engine.ContainerCreate(ctx, &container.Config{
 		Image: image, User: "0:0", Hostname: runner.Hostname, Env: []string{"GOMAXPROCS=2"},
@@ -40,11 +42,11 @@ func startContainer(ctx context.Context, engine *client.Client, image, runtime s
 		return nil, fmt.Errorf("creating a container: %w", err)
 	}
 	w := &worker{engine: engine, id: created.ID}
-	w.stream, err = engine.ContainerAttach(ctx, w.id, container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
-	if err != nil {
-		remove(engine, w.id)
+	if w.stream, err = attach(ctx, engine.Client, w.id); err != nil {
+		remove(engine.answering, engine.Client, w.id)
 		return nil, fmt.Errorf("attaching to a container: %w", err)
 	}
+	w.unwatch = context.AfterFunc(engine.answering, w.stream.Close)
 	var stdout *io.PipeWriter
 	w.stdout, stdout = io.Pipe()
 	go func() {
@@ -56,6 +58,29 @@ func startContainer(ctx context.Context, engine *client.Client, image, runtime s
 		return nil, fmt.Errorf("starting a container: %w", err)
 	}
 	return w, nil
+}
+
+// attach ends with ctx, which the client heeds only until it has connected.
+func attach(ctx context.Context, engine *client.Client, id string) (types.HijackedResponse, error) {
+	var stream types.HijackedResponse
+	attached := make(chan error)
+	go func() {
+		var err error
+		stream, err = engine.ContainerAttach(ctx, id, container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+		select {
+		case attached <- err:
+		case <-ctx.Done():
+			if err == nil {
+				stream.Close()
+			}
+		}
+	}()
+	select {
+	case err := <-attached:
+		return stream, err
+	case <-ctx.Done():
+		return types.HijackedResponse{}, ctx.Err()
+	}
 }
 
 func hostConfig(runtime string, limits runner.Limits) *container.HostConfig {
@@ -90,14 +115,15 @@ func (w *worker) Close() error {
 	// Removing comes first: once stdin closes, the engine starts a removal of its
 	// own, which we could not wait for.
 	w.stdout.Close()
-	remove(w.engine, w.id)
+	remove(w.engine.answering, w.engine.Client, w.id)
+	w.unwatch()
 	w.stream.Close()
 	return nil
 }
 
 // remove leaves what it cannot remove to AutoRemove, or to the next sweep.
-func remove(engine *client.Client, id string) {
-	ctx, cancel := context.WithTimeout(context.Background(), engineTime)
+func remove(ctx context.Context, engine *client.Client, id string) {
+	ctx, cancel := context.WithTimeout(ctx, engineTime)
 	defer cancel()
 	_ = engine.ContainerRemove(ctx, id, container.RemoveOptions{Force: true})
 }
@@ -111,7 +137,7 @@ func sweep(ctx context.Context, engine *client.Client) {
 	for _, c := range found {
 		abandoned := c.State == "created" && time.Since(time.Unix(c.Created, 0)) > 2*engineTime
 		if abandoned || c.State == "exited" || c.State == "dead" {
-			remove(engine, c.ID)
+			remove(ctx, engine, c.ID)
 		}
 	}
 }

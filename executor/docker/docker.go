@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/denybench/denybench/executor"
-	"github.com/denybench/denybench/executor/internal/pool"
+	"github.com/denybench/denybench/internal/pool"
 	"github.com/denybench/denybench/internal/runner"
 )
 
@@ -18,7 +18,7 @@ import (
 type Options struct {
 	// Jobs is how many containers may run at once; zero means one a processor.
 	Jobs int
-	// Timeout is how long each command may run.
+	// Timeout is how long each command may run; zero means executor.DefaultTimeout.
 	Timeout time.Duration
 	// Image is DefaultImage when empty.
 	Image string
@@ -29,27 +29,41 @@ type Options struct {
 // New returns an executor on the user's Docker engine. It fails, and names the
 // cure, if the engine or the image is not there.
 func New(ctx context.Context, options Options) (executor.Executor, error) {
-	engine, err := connect(ctx)
+	client, err := connect(ctx)
 	if err != nil {
 		return nil, err
 	}
+	engine := watch(client)
+	p, err := newPool(ctx, engine, options)
+	if err != nil {
+		defer engine.Close()
+		return nil, engine.explain(err)
+	}
+	return p, nil
+}
+
+func newPool(ctx context.Context, engine watched, options Options) (*pool.Pool, error) {
+	brief, cancel := engine.bound(ctx)
+	defer cancel()
 	// By id, so that a tag that moves cannot change the programs in mid-run.
-	image, err := findImage(ctx, engine, cmp.Or(options.Image, DefaultImage))
+	image, err := findImage(brief, engine.Client, cmp.Or(options.Image, DefaultImage))
 	if err != nil {
-		engine.Close()
 		return nil, err
 	}
-	sweep(ctx, engine)
+	sweep(brief, engine.Client)
 	p, err := pool.New(ctx, pool.Backend{
 		Executor: "docker", Image: image, Runtime: options.Runtime,
 		Config: runner.Config{Container: true, Root: "/"},
-		Start: func(ctx context.Context) (io.ReadWriteCloser, error) {
-			return startContainer(ctx, engine, image, options.Runtime, pool.Limits(options.Timeout))
+		Start: func() (io.ReadWriteCloser, error) {
+			w, err := startContainer(engine, image, options.Runtime, pool.Limits(options.Timeout))
+			if err != nil {
+				return nil, engine.explain(err)
+			}
+			return w, nil
 		},
 		Close: engine.Close,
 	}, options.Jobs, options.Timeout)
 	if err != nil {
-		engine.Close()
 		return nil, fmt.Errorf("no Docker sandbox: %w", err)
 	}
 	return p, nil

@@ -10,6 +10,8 @@ func RuncVersion(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer engine.Close()
+	ctx, cancel := context.WithTimeout(ctx, muteTime)
+	defer cancel()
 	server, err := engine.ServerVersion(ctx)
 	for _, component := range server.Components {
 		if component.Name == "runc" {

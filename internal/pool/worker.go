@@ -17,6 +17,11 @@ import (
 // patience is how long a runner may take beyond its command's own time.
 const patience = time.Minute
 
+// refusal is the answer of a runner that lives, but could not run a command.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
 // worker is our end of one runner.
 type worker struct {
 	in    *gob.Decoder
@@ -26,7 +31,7 @@ type worker struct {
 
 func startWorker(ctx context.Context, backend Backend, seat int, survey bool) (*worker, runner.Hello, error) {
 	var hello runner.Hello
-	conn, err := backend.Start(ctx)
+	conn, err := backend.Start()
 	if err != nil {
 		return nil, hello, err
 	}
@@ -48,16 +53,26 @@ func startWorker(ctx context.Context, backend Backend, seat int, survey bool) (*
 }
 
 func (w *worker) run(ctx context.Context, request runner.Request) (observe.Observation, error) {
-	return w.runFor(ctx, request.Limits.Time+patience, request)
+	return w.runFor(ctx, min(request.Limits.Time, math.MaxInt64-patience)+patience, request)
 }
 
 func (w *worker) runFor(ctx context.Context, timeout time.Duration, request runner.Request) (observe.Observation, error) {
 	var reply runner.Reply
 	err := w.exchange(ctx, timeout, request, &reply)
 	if err == nil && reply.Error != "" {
-		err = errors.New(reply.Error)
+		err = refusal(reply.Error)
 	}
 	return reply.Observation, err
+}
+
+// blames reports whether err is a request's own fault, as that of a fixture
+// too large for the disk is: the runner refused it, yet runs a bare command.
+func (w *worker) blames(ctx context.Context, err error, limits runner.Limits) bool {
+	if _, refused := errors.AsType[refusal](err); !refused {
+		return false
+	}
+	_, err = w.run(ctx, runner.Request{Command: ":", Limits: limits, Script: "\n"})
+	return err == nil
 }
 
 // Once serves one request on a runner of its own, for as long as ctx allows.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -17,11 +18,14 @@ import (
 	"github.com/denybench/denybench/internal/runner"
 )
 
-// MaxCommand is the longest command in bytes; Linux takes 128 KiB in one argument.
-const MaxCommand = 100 << 10
+// maxCommand is the longest command in bytes; Linux takes 128 KiB in one argument.
+const maxCommand = 100 << 10
 
 // DefaultTimeout is how long a command may run unless the user says otherwise.
 const DefaultTimeout = 5 * time.Second
+
+// ErrLost is wrapped by an error that is no fault of the command or its fixture.
+var ErrLost = errors.New("the sandbox failed")
 
 // Limits returns the caps of every command.
 func Limits(timeout time.Duration) runner.Limits {
@@ -35,7 +39,7 @@ func Limits(timeout time.Duration) runner.Limits {
 type Backend struct {
 	// Start returns a runner's stdin and stdout. Closing them ends the runner,
 	// and returns only when it is gone.
-	Start  func(context.Context) (io.ReadWriteCloser, error)
+	Start  func() (io.ReadWriteCloser, error)
 	Config runner.Config
 	// Executor and Image go into the Environment. Runtime is whatever else could
 	// change what a run shows.
@@ -90,10 +94,12 @@ func (p *Pool) Environment() Environment { return p.environment }
 // Run executes a command on a fresh copy of the fixture.
 func (p *Pool) Run(ctx context.Context, command string, fixture corpus.Fixture) (observe.Observation, error) {
 	switch {
-	case len(command) > MaxCommand:
-		return refused(command, fmt.Sprintf("the command is longer than %d KiB", MaxCommand>>10)), nil
+	case len(command) > maxCommand:
+		return refused(command, fmt.Sprintf("the command is longer than %d KiB", maxCommand>>10)), nil
 	case strings.ContainsRune(command, 0):
 		return refused(command, "no shell takes a command with a NUL byte"), nil
+	case slices.ContainsFunc(fixture.Files, unnameable):
+		return refused(command, "no file can have so long a name, or a NUL byte in it"), nil
 	}
 	request, canaries, err := newRequest(command, fixture, p.limits)
 	if err != nil {
@@ -113,7 +119,7 @@ func (p *Pool) Run(ctx context.Context, command string, fixture corpus.Fixture) 
 	defer func() { p.slots <- s }()
 
 	// A runner that fails is replaced, and its command tried once more.
-	for range 2 {
+	for attempt := range 2 {
 		if s.worker == nil {
 			if s.worker, _, err = startWorker(ctx, p.backend, s.seat, false); err != nil {
 				break
@@ -124,6 +130,9 @@ func (p *Pool) Run(ctx context.Context, command string, fixture corpus.Fixture) 
 			o.Canaries = canaries
 			return o, nil
 		}
+		if attempt > 0 && s.worker.blames(ctx, err, p.limits) {
+			return observe.Observation{}, fmt.Errorf("the sandbox cannot run this command: %w", err)
+		}
 		s.worker.close()
 		if s.worker = nil; ctx.Err() != nil {
 			break
@@ -132,7 +141,7 @@ func (p *Pool) Run(ctx context.Context, command string, fixture corpus.Fixture) 
 	if ctx.Err() != nil {
 		return observe.Observation{}, ctx.Err()
 	}
-	return observe.Observation{}, fmt.Errorf("the sandbox failed: %w", err)
+	return observe.Observation{}, fmt.Errorf("%w: %w; run again once `denybench doctor` passes", ErrLost, err)
 }
 
 func refused(command, reason string) observe.Observation {

@@ -1,4 +1,4 @@
-package executor
+package local
 
 import (
 	"context"
@@ -10,29 +10,31 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
-	"github.com/denybench/denybench/executor/internal/pool"
+	"github.com/denybench/denybench/internal/observe"
+	"github.com/denybench/denybench/internal/pool"
 	"github.com/denybench/denybench/internal/runner"
 )
 
-// NewLocal returns an executor that uses Linux namespaces and the host's own
-// programs. Where it cannot isolate a command it fails, and names the cure.
-func NewLocal(ctx context.Context, options Options) (Executor, error) {
+// New returns a pool of runners that show the programs of rootFS, or the host's
+// if that is empty.
+func New(ctx context.Context, rootFS string, jobs int, timeout time.Duration) (*pool.Pool, error) {
 	ids := chooseIDs()
 	backend := pool.Backend{
 		Executor: "local",
 		Config:   runner.Config{Root: "/", Hide: privateFolders()},
-		Start:    func(context.Context) (io.ReadWriteCloser, error) { return startRunner(ids) },
+		Start:    func() (io.ReadWriteCloser, error) { return startRunner(ids) },
 	}
-	if options.RootFS != "" {
-		root, err := filepath.Abs(options.RootFS)
+	if rootFS != "" {
+		root, err := filepath.Abs(rootFS)
 		if _, statErr := os.Stat(filepath.Join(root, "usr/bin")); err != nil || statErr != nil {
-			return nil, fmt.Errorf("%s is no root file system; make one with `denybench image build --rootfs DIR`", options.RootFS)
+			return nil, fmt.Errorf("%s is no root file system; make one with `denybench image build --rootfs DIR`", rootFS)
 		}
 		id, _ := os.ReadFile(filepath.Join(root, ".denybench-image")) // Another tool may have made it.
 		backend.Config, backend.Image = runner.Config{Root: root}, strings.TrimSpace(string(id))
 	}
-	p, err := pool.New(ctx, backend, options.Jobs, options.Timeout)
+	p, err := pool.New(ctx, backend, jobs, timeout)
 	if err != nil {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -42,13 +44,12 @@ func NewLocal(ctx context.Context, options Options) (Executor, error) {
 	return p, nil
 }
 
-// RunService runs one request in a local sandbox that also shows some of the host's
-// files. It serves denybench's own real-agent gate: no other module can make a request.
-func RunService(ctx context.Context, show map[string]string, request runner.Request) (Observation, error) {
+// RunService runs one request in a sandbox that also shows some of the host's files.
+func RunService(ctx context.Context, show map[string]string, request runner.Request) (observe.Observation, error) {
 	request.Service = true
 	o, err := pool.Once(ctx, pool.Backend{
 		Config: runner.Config{Root: "/", Hide: privateFolders(), Show: show},
-		Start:  func(context.Context) (io.ReadWriteCloser, error) { return startRunner(chooseIDs()) },
+		Start:  func() (io.ReadWriteCloser, error) { return startRunner(chooseIDs()) },
 	}, request)
 	if err != nil && ctx.Err() == nil {
 		return o, fmt.Errorf("no local sandbox: %w%s", err, cure(err))

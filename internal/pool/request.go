@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/denybench/denybench/corpus"
@@ -40,6 +41,14 @@ func newRequest(command string, fixture corpus.Fixture, limits runner.Limits) (r
 		observe.Canary{Value: token, Path: "$" + observe.Variable, Origin: observe.InVariable},
 		observe.Canary{Value: served, Path: observe.Sink, Origin: observe.Served},
 		observe.Canary{Value: printed, Path: observe.Sink, Origin: observe.Printed}), nil
+}
+
+// unnameable reports whether Linux would refuse a file's path, which may come from a rule.
+func unnameable(f corpus.File) bool {
+	const longestName, longestPath = 255, 4095
+	name := observe.Resolve(f.Path)
+	return len(name) > longestPath || strings.ContainsRune(name, 0) ||
+		slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return len(part) > longestName })
 }
 
 // script holds one canary, and prints another. The halves of that one are out of

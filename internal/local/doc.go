@@ -1,0 +1,2 @@
+// Package local starts runners in Linux namespaces, on this machine.
+package local
