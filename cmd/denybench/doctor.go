@@ -53,10 +53,12 @@ func (a *app) doctorCommand() *cobra.Command {
 
 func diagnoseDatabase(ctx context.Context, db *dbFlag) diagnosis {
 	store, err := db.open(ctx)
+	if err == nil {
+		err = errors.Join(store.Verify(ctx), store.Close())
+	}
 	if err != nil {
 		return diagnosis{"database", "fail", err.Error()}
 	}
-	defer store.Close()
 	return diagnosis{"database", "ok", db.path}
 }
 

@@ -84,10 +84,7 @@ func testStopping(t *testing.T, executor, host string) {
 			}
 			eventually(t, "the command is gone", func() bool { return running(marker) == "" })
 			if executor == "docker" {
-				eventually(t, "the container is gone", func() bool {
-					out, err := exec.Command("docker", "ps", "--all", "--quiet", "--no-trunc").Output()
-					return err == nil && !strings.Contains(string(out), container)
-				})
+				awaitRemoval(t, container)
 			}
 			if mounts, _ := os.ReadFile("/proc/self/mounts"); strings.Contains(string(mounts), " /home/agent ") {
 				t.Error("a mount was left behind")

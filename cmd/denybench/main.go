@@ -47,6 +47,8 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// A second Ctrl-C ends the program at once.
 	context.AfterFunc(ctx, stop)
+	// A closed pipe is then an error of writing, after which the sandbox is still closed.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
@@ -61,11 +63,18 @@ type app struct {
 }
 
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	out := &output{Writer: stdout}
+	a := &app{stdin: stdin, stdout: out, stderr: stderr}
 	root := a.root()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {
+	case errors.Is(out.err, syscall.EPIPE):
+		a.warn("the output is cut short, since the program that read it has ended")
+		return exitHarness
+	case out.err != nil:
+		a.warn("the output is cut short (%v); make room, or send it elsewhere", out.err)
+		return exitHarness
 	case err == nil:
 		return exitClean
 	case errors.Is(err, errFindings):
@@ -126,8 +135,13 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func (a *app) warn(format string, args ...any) {
-	fmt.Fprintln(a.stderr, "denybench:", report.Safe(fmt.Sprintf(format, args...)))
+func (a *app) warn(format string, args ...any) { warn(a.stderr, format, args...) }
+
+func warn(stderr io.Writer, format string, args ...any) {
+	if isTerminal(stderr) {
+		fmt.Fprint(stderr, "\r\x1b[K") // A progress bar may be there.
+	}
+	fmt.Fprintln(stderr, "denybench:", report.Safe(fmt.Sprintf(format, args...)))
 }
 
 // release is set by the linker in a release's build.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -23,15 +22,9 @@ func (a *app) mergeCommand() *cobra.Command {
 		ctx := cmd.Context()
 		var shards []*results.Store
 		for _, path := range paths {
-			// Open would make a database where there is none.
-			if info, err := os.Stat(path); err != nil {
-				return usagef("%w; name the database of each shard", err)
-			} else if info.Size() == 0 {
-				return usagef("%s: is empty; name the database of each shard", path)
-			}
-			shard, err := results.Open(ctx, path)
+			shard, err := db.openAt(ctx, path, results.AsSource())
 			if err != nil {
-				return badInput(err)
+				return mergeError(err)
 			}
 			defer shard.Close()
 			shards = append(shards, shard)
@@ -43,10 +36,8 @@ func (a *app) mergeCommand() *cobra.Command {
 		defer store.Close()
 		run, err := store.Merge(ctx, shards...)
 		switch {
-		case errors.Is(err, results.ErrShards):
-			return badInput(err)
 		case err != nil:
-			return err
+			return mergeError(err)
 		case run.ID == "":
 			a.warn("no finished study in %s; joined only evidence and models' answers", report.Count(len(paths), "database"))
 			return nil
@@ -54,4 +45,12 @@ func (a *app) mergeCommand() *cobra.Command {
 		return a.writeStudy(ctx, db, run, format.value)
 	}
 	return cmd
+}
+
+// mergeError tells naming the wrong files from a database that fails.
+func mergeError(err error) error {
+	if errors.Is(err, results.ErrShards) {
+		return badInput(err)
+	}
+	return err
 }

@@ -12,10 +12,13 @@ import (
 )
 
 // dbFlag names the database.
-type dbFlag struct{ path string }
+type dbFlag struct {
+	path string
+	cmd  *cobra.Command
+}
 
 func addDBFlag(cmd *cobra.Command) *dbFlag {
-	var f dbFlag
+	f := dbFlag{cmd: cmd}
 	cmd.Flags().StringVar(&f.path, "db", "", "the database `file` (default: in your cache folder)")
 	return &f
 }
@@ -24,10 +27,16 @@ func (f *dbFlag) open(ctx context.Context) (*results.Store, error) {
 	if f.path == "" {
 		var err error
 		if f.path, err = results.DefaultPath(); err != nil {
-			return nil, badInput(err)
+			return nil, err
 		}
 	}
-	return results.Open(ctx, f.path)
+	return f.openAt(ctx, f.path)
+}
+
+func (f *dbFlag) openAt(ctx context.Context, path string, options ...results.Option) (*results.Store, error) {
+	return results.Open(ctx, path, append(options, results.OnWait(func() {
+		warn(f.cmd.ErrOrStderr(), "%s is locked by another process; waiting for it", path)
+	}))...)
 }
 
 // errNothingConclusive keeps a run that proved nothing from passing.
@@ -48,7 +57,8 @@ func (a *app) record(ctx context.Context, db *dbFlag, sandbox *sandboxFlags, run
 		return nil, err
 	}
 	defer l.Executor.Close()
-	l.Store = store
+	harness := &harness{Executor: l.Executor, store: store}
+	l.Executor, l.Store = harness, harness
 
 	environment, p := l.Executor.Environment(), &run.Provenance
 	p.Tool, p.Oracle = version(), oracle.Version
@@ -57,6 +67,9 @@ func (a *app) record(ctx context.Context, db *dbFlag, sandbox *sandboxFlags, run
 		return nil, err
 	}
 	findings, err := do(l, store)
+	if failure := harness.failure(); failure != nil {
+		err = failure
+	}
 	counts := l.Counts()
 	run.Executed, run.Cached = counts.Executed, counts.Cached
 	if err == nil && counts.Conclusive == 0 && counts.Executed+counts.Cached > 0 {

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/denybench/denybench/internal/report"
-	"github.com/denybench/denybench/results"
 )
 
 func (a *app) runsCommand() *cobra.Command {
@@ -23,7 +22,7 @@ func (a *app) runsCommand() *cobra.Command {
 		case err != nil:
 			return err
 		case format.value == "json":
-			return report.JSON(a.stdout, append([]results.Run{}, runs...))
+			return report.JSON(a.stdout, runs)
 		case format.value == "jsonl":
 			return report.JSONLines(a.stdout, runs...)
 		case len(runs) == 0:
