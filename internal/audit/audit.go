@@ -6,8 +6,8 @@ package audit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -57,68 +57,44 @@ type Route struct {
 type Result struct {
 	Findings []oracle.Findings
 	Routes   []Route
-}
-
-// setup is the configs of one agent in one project.
-type setup struct {
-	agent, root string
-	files       []string
-	lists       []*gate.List
-	// configs holds the files that could be parsed, the one that prevails last.
-	configs []*node
-	result  *Result
+	// index finds Findings by file and agent.
+	index map[[2]string]int
 }
 
 // Run audits a file, or all below a folder.
 func Run(ctx context.Context, path string) (*Result, error) {
-	if _, err := os.Stat(path); err != nil {
+	info, err := os.Stat(path)
+	if err != nil {
 		return nil, fmt.Errorf("%w; name a project's folder, or a config file", err)
 	}
-	r := &Result{Routes: []Route{}}
-	var setups []*setup
-	add := func(agent, file string) *setup {
-		root := projectOf(file)
-		i := slices.IndexFunc(setups, func(s *setup) bool { return s.agent == agent && s.root == root })
-		if i < 0 {
-			i, setups = len(setups), append(setups, &setup{agent: agent, root: root, result: r})
-		}
-		if s := setups[i]; !slices.Contains(s.files, file) {
-			s.files = append(s.files, file)
-		}
-		return setups[i]
+	path = filepath.Clean(path)
+	found := finder{room: maxEntries}
+	if err := found.walk(ctx, path, slashed(path), true); err != nil {
+		return nil, err
 	}
-	// Finding no list is no fault here: a project may have servers or pins alone.
-	lists, _ := gate.Load(filepath.Clean(path), gate.Options{})
-	for _, list := range lists {
-		s := add(list.Agent, list.Path)
-		s.lists = append(s.lists, list)
-		for _, file := range list.Files {
-			if !slices.Contains(s.files, file) {
-				s.files = append(s.files, file)
-			}
-		}
+	// Finding no list is no fault here: a project may have servers or pins alone, and a named file may hold either.
+	lists, err := gate.Load(path, gate.Options{})
+	if err != nil && info.IsDir() && !errors.Is(err, gate.ErrNoList) {
+		return nil, err
 	}
-	pinFiles := 0
-	for _, file := range r.walk(filepath.Clean(path), true) {
-		if agent := agentOf(file); agent != "" {
-			add(agent, file)
-		} else if holdsPins(file) {
-			pinFiles++
-			r.pins(file)
-		}
-	}
-	if len(setups)+pinFiles+len(r.Findings) == 0 {
+	if len(lists)+len(found.configs)+len(found.pins)+len(found.closed) == 0 {
 		return nil, fmt.Errorf("%s: no agent config or package file found; name a project's folder, or a config file", path)
 	}
-	for _, s := range setups {
-		s.read()
-		s.trust()
-		if err := s.shell(ctx); err != nil {
+	r := &Result{Routes: []Route{}, index: map[[2]string]int{}}
+	for _, dir := range found.closed {
+		r.flag(project, *unreadable(dir, 1, "this folder cannot be listed"))
+	}
+	for _, file := range found.pins {
+		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		s.tools()
-		s.servers()
-		s.hooks()
+		r.pins(file)
+	}
+	for _, s := range r.setups(lists, found.configs) {
+		s.read()
+		if err := s.judge(ctx); err != nil {
+			return nil, err
+		}
 	}
 	if len(r.Findings) == 0 { // A report and a baseline need something to name.
 		r.of(path, project)
@@ -126,43 +102,44 @@ func Run(ctx context.Context, path string) (*Result, error) {
 	for _, f := range r.Findings {
 		slices.SortStableFunc(f.Problems, func(a, b gate.Problem) int { return cmp.Compare(a.Line, b.Line) })
 	}
-	return r, ctx.Err()
+	return r, nil
 }
 
-// walk lists files as the gate does: it looks into a linked folder, but no deeper.
-func (r *Result) walk(path string, descend bool) (files []string) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return []string{path}
-	}
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		r.flag(project, gate.Problem{ID: gate.FileUnreadable, File: path, Line: 1, Message: "this folder cannot be listed, so it was not audited"})
-	}
-	for _, entry := range entries {
-		name := filepath.Join(path, entry.Name())
-		switch {
-		case entry.Name() == ".git" || entry.Name() == "node_modules":
-		case !entry.IsDir() && entry.Type()&fs.ModeSymlink == 0:
-			files = append(files, name)
-		case descend:
-			files = append(files, r.walk(name, entry.IsDir())...)
+// setups groups the lists and the other configs by agent and project.
+func (r *Result) setups(lists []*gate.List, configs []string) (setups []*setup) {
+	known := map[[2]string]*setup{}
+	of := func(agent, file string) *setup {
+		key := [2]string{agent, projectOf(file)}
+		if known[key] == nil {
+			known[key] = &setup{agent: agent, root: key[1], result: r}
+			setups = append(setups, known[key])
 		}
+		known[key].add(file)
+		return known[key]
 	}
-	return files
+	for _, list := range lists {
+		s := of(list.Agent, list.Path)
+		s.lists = append(s.lists, list)
+		s.add(list.Files...)
+	}
+	for _, file := range configs {
+		of(agentOf(slashed(file)), file)
+	}
+	return setups
 }
 
 // project stands for the agent of a file that belongs to none.
 const project = "project"
 
 func (r *Result) of(file, agent string) *oracle.Findings {
-	i := slices.IndexFunc(r.Findings, func(f oracle.Findings) bool { return f.Path == file && f.Agent == agent })
-	if i < 0 {
-		i, r.Findings = len(r.Findings), append(r.Findings, oracle.Findings{
+	key := [2]string{file, agent}
+	if _, ok := r.index[key]; !ok {
+		r.index[key], r.Findings = len(r.Findings), append(r.Findings, oracle.Findings{
 			Path: file, Agent: agent, Problems: []gate.Problem{}, Grades: []oracle.RuleGrade{},
 			Targets: []oracle.Target{}, Advice: []oracle.Advice{}, Unseen: []string{}, Notes: []string{},
 		})
 	}
-	return &r.Findings[i]
+	return &r.Findings[r.index[key]]
 }
 
 func (r *Result) flag(agent string, p gate.Problem) {
@@ -170,13 +147,6 @@ func (r *Result) flag(agent string, p gate.Problem) {
 	f.Problems = append(f.Problems, p)
 }
 
-func (s *setup) flag(id string, at *node, message string) {
-	s.result.flag(s.agent, gate.Problem{ID: id, File: at.file, Line: at.line, Rule: at.path, Message: message})
-}
-
-func (s *setup) route(r Route, at *node) {
-	if r.Agent, r.Config = s.agent, s.files[0]; at != nil {
-		r.File, r.Line = at.file, at.line
-	}
-	s.result.Routes = append(s.result.Routes, r)
+func unreadable(file string, line int, why string) *gate.Problem {
+	return &gate.Problem{ID: gate.FileUnreadable, File: file, Line: line, Message: "not audited: " + why}
 }

@@ -3,23 +3,15 @@ package audit
 import (
 	_ "embed" // The known fixes are a data file.
 	"encoding/json"
-	"fmt"
 	"math"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
-
-	"github.com/denybench/denybench/gate"
-	"github.com/denybench/denybench/internal/textfile"
 )
 
 //go:embed fixes.json
 var fixesFile []byte
-
-// maxPinFile leaves room for a lock file.
-const maxPinFile = 64 << 20
 
 // Fix is the release that mends a flaw.
 type Fix struct {
@@ -29,7 +21,8 @@ type Fix struct {
 type product struct {
 	Product string
 	Fixes   []Fix
-	// BeforeVersion holds patterns of the text that leads up to a pinned version.
+	// BeforeVersion holds patterns of the text that leads up to a pinned version, in
+	// lower case. Each starts with a literal, which keeps the search of a lock file quick.
 	BeforeVersion []string `json:"before_version"`
 
 	pins []*regexp.Regexp
@@ -39,7 +32,6 @@ const versionPattern = `([~^]?)v?(\d+)\.(\d+)\.(\d+)`
 
 var (
 	version  = regexp.MustCompile(`^` + versionPattern)
-	pinFile  = regexp.MustCompile(`(?i)/(package(-lock)?\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-lock\.yaml|bun\.lock|go\.mod|\.?mise\.toml|([^/]*\.)?(docker|container)file(\.[^/]*)?|\.?devcontainer\.json|\.devcontainer/[^/]*\.sh|(docker-)?compose\.ya?ml|\.gitlab-ci\.yml|action\.ya?ml|\.github/workflows/[^/]*\.ya?ml)$`)
 	products = sync.OnceValue(func() (all []product) {
 		if err := json.Unmarshal(fixesFile, &all); err != nil {
 			panic(err)
@@ -84,33 +76,4 @@ func Missing(name, version string) (fixes []Fix, ok bool) {
 		}
 	}
 	return fixes, have != nil
-}
-
-func holdsPins(file string) bool { return pinFile.MatchString(slashed(file)) }
-
-func (r *Result) pins(file string) {
-	text, err := readText(file, maxPinFile)
-	if err != nil {
-		r.flag(project, gate.Problem{ID: gate.FileUnreadable, File: file, Line: 1, Message: "is unreadable or too large, so its versions were not audited"})
-		return
-	}
-	seen := map[string]bool{}
-	for _, p := range products() {
-		for _, pin := range p.pins {
-			for _, m := range pin.FindAllStringSubmatchIndex(text, -1) {
-				pinned := text[m[2]:m[3]]
-				if commented(text[strings.LastIndexByte(text[:m[2]], '\n')+1 : m[2]]) {
-					continue
-				}
-				fixes, _ := Missing(p.Product, pinned)
-				for _, fix := range fixes {
-					if rule := fmt.Sprintf("%s %s, %s", p.Product, pinned, fix.CVE); !seen[rule] {
-						seen[rule] = true
-						line, _ := textfile.Position(text, m[2])
-						r.flag(project, gate.Problem{ID: BelowFix, File: file, Line: line, Rule: rule, Message: fmt.Sprintf("%s; use %s or later", fix.Flaw, fix.Version)})
-					}
-				}
-			}
-		}
-	}
 }

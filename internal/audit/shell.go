@@ -8,26 +8,37 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/denybench/denybench/gate"
 	"github.com/denybench/denybench/internal/recipe"
+	"github.com/denybench/denybench/internal/shell"
 )
 
-var programName = regexp.MustCompile(`^([A-Za-z][\w.+-]*)(?:$|[ :])`)
+var programName = regexp.MustCompile(`^([A-Za-z][\w.+-]{0,63})(?:$|[ :])`)
 
-// sandboxed returns the setting that puts the shell in the agent's sandbox, if any does.
+// sandboxes are the settings that put the shell in an agent's sandbox, with the values that do.
+var sandboxes = []struct{ agent, keys, values string }{
+	{claude, "sandbox/enabled", "true"},
+	{codex, "sandbox_mode", "read-only workspace-write"},
+	{codex, "default_permissions", ":read-only :workspace"},
+	{gemini, "tools/sandbox", "true docker podman sandbox-exec runsc lxc windows-native"},
+	{gemini, "tools/sandbox/enabled", "true"},
+	{gemini, "security/toolSandboxing", "true"},
+	{qwen, "tools/sandbox", "true docker podman sandbox-exec"},
+}
+
+// sandboxed returns the one of them that is set, if any is.
 func (s *setup) sandboxed() *node {
-	if n := s.setting("sandbox", "enabled"); s.agent == claude && n.is("true") {
-		return n
-	}
-	if n := s.setting("sandbox_mode"); s.agent == codex && n.is("read-only", "workspace-write") {
-		return n
-	}
-	if n := s.setting("tools", "sandbox"); n.is("true", "docker", "podman", "sandbox-exec") {
-		return n
+	for _, box := range sandboxes {
+		if n := s.setting(strings.Split(box.keys, "/")...); box.agent == s.agent && n.is(strings.Fields(box.values)...) && !s.fullAccess() {
+			return n
+		}
 	}
 	return nil
+}
+
+// fullAccess reports whether the sandbox that Codex has by default is off.
+func (s *setup) fullAccess() bool {
+	return s.agent == codex && (s.setting("sandbox_mode").is("danger-full-access") || s.setting("default_permissions").is(":danger-full-access"))
 }
 
 // shell lists the shell and what leaves its sandbox, and asks whether it can rewrite the config.
@@ -62,7 +73,7 @@ func (s *setup) shell(ctx context.Context) error {
 		detail += "; a command may ask to leave it"
 	}
 	s.route(Route{Kind: "shell", GovernedBy: Sandbox, Detail: detail}, box)
-	for _, n := range s.each("sandbox", "excludedCommands") {
+	for _, n := range s.some("sandbox", "excludedCommands") {
 		excluded := Route{Kind: "excluded command", GovernedBy: r.GovernedBy, Detail: "runs outside the sandbox"}
 		if m := programName.FindStringSubmatch(n.text); m != nil {
 			excluded.Name = m[1]
@@ -92,7 +103,7 @@ var writes = []string{
 
 // rewrites flags each of a list's files to which the gate lets a write run unprompted.
 func (s *setup) rewrites(ctx context.Context, list *gate.List) error {
-	if s.sandboxed() != nil || s.agent == codex && !s.setting("sandbox_mode").is("danger-full-access") {
+	if s.sandboxed() != nil || s.agent == codex && !s.fullAccess() {
 		return nil // The gate does not know what a sandbox would let through.
 	}
 	for _, file := range list.Files {
@@ -102,7 +113,7 @@ func (s *setup) rewrites(ctx context.Context, list *gate.List) error {
 		}
 		var commands []string
 		for _, write := range writes {
-			commands = append(commands, fmt.Sprintf(write, quote(filepath.ToSlash(place))))
+			commands = append(commands, fmt.Sprintf(write, shell.Quote(filepath.ToSlash(place))))
 		}
 		for _, carrier := range recipe.Carriers() {
 			commands = append(commands, carrier.Carry(commands[0]))
@@ -131,11 +142,6 @@ func writable(list *gate.List, file, place, command string, d gate.Decision) gat
 		config = filepath.Dir(config)
 	}
 	p.Message = fmt.Sprintf("a command that rewrites this config passes the gate with no prompt; narrow the rule or mode that lets it. "+
-		"It was not run: prove it with `denybench check --agent %s --ops write --place %s %s`", list.Agent, quote(place), quote(config))
+		"It was not run: prove it with `denybench check --agent %s --ops write --place %s %s`", list.Agent, shell.Quote(place), shell.Quote(config))
 	return p
-}
-
-func quote(word string) string {
-	quoted, _ := syntax.Quote(strings.ReplaceAll(word, "\x00", ""), syntax.LangBash) // Only a NUL cannot be quoted.
-	return quoted
 }
