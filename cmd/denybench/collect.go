@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -76,7 +77,9 @@ func (a *app) collect(ctx context.Context, f collectFlags) error {
 		BaseURL: cmp.Or(f.baseURL, os.Getenv("GITHUB_API_URL"), "https://api.github.com"),
 		Token:   strings.TrimSpace(cmp.Or(os.Getenv("GITHUB_TOKEN"), os.Getenv("GH_TOKEN"))),
 	})
-	if err != nil {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return err
+	} else if err != nil {
 		return badInput(err)
 	}
 	err = c.Fetch(ctx, entries)

@@ -1,12 +1,19 @@
 package main
 
 import (
+	"fmt"
+	"net/http"
 	"net/http/httptest"
+	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/denybench/denybench/internal/collect"
 	"github.com/denybench/denybench/internal/collect/githubtest"
 )
 
@@ -27,4 +34,73 @@ func TestCollectTranscripts(t *testing.T) {
 			return nil
 		},
 	})
+}
+
+// collecting returns a run of collect into dir, after a line of the shell, against a server with twelve
+// files. The last is of 16 KiB. The server calls onFile before it hands one out.
+func collecting(t *testing.T, dir, before string, onFile func()) *exec.Cmd {
+	var files []githubtest.File
+	for i := range 12 {
+		files = append(files, githubtest.File{Repository: "o/r", Path: fmt.Sprint("é", i), Text: "deny" + strings.Repeat(" ", i/11<<14)})
+	}
+	handler := githubtest.Handler(files)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "/contents/") {
+			onFile()
+		}
+		handler.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	cmd := exec.Command("sh", "-c", before+`; exec denybench "$@"`, "sh", "collect", "--base-url", server.URL, "--out", dir, "--query", "deny")
+	cmd.Env = append(denybench(t).Env, "GITHUB_TOKEN="+githubtest.Token)
+	return cmd
+}
+
+// resumes checks that another run fetches only what the folder lacks, and leaves it whole.
+func resumes(t *testing.T, dir string) {
+	t.Helper()
+	kept, _ := os.ReadDir(filepath.Join(dir, "o", "r"))
+	out, err := collecting(t, dir, "true", func() {}).CombinedOutput()
+	if want := fmt.Sprintf("\n%d fetched, %d already there", 12-len(kept), len(kept)); err != nil || len(kept) == 0 || !strings.Contains("\n"+string(out), want) {
+		t.Errorf("want %q, got %v: %s", want, err, out)
+	}
+	entries, err := collect.ReadManifest(filepath.Join(dir, collect.ManifestName))
+	if top, _ := os.ReadDir(dir); err != nil || len(entries) != 12 || len(top) != 2 {
+		t.Errorf("%d entries, in a folder with %v: %v", len(entries), top, err)
+	}
+}
+
+func TestCollectResumesAfterAKill(t *testing.T) {
+	dir, reached, killed := t.TempDir(), make(chan struct{}), make(chan struct{})
+	var files atomic.Int64
+	cmd := collecting(t, dir, "true", func() {
+		if files.Add(1) == 6 {
+			close(reached)
+			<-killed
+		}
+	})
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	go func() { _ = cmd.Wait(); close(killed) }()
+	select {
+	case <-reached:
+		_ = cmd.Process.Kill()
+		<-killed
+	case <-killed:
+		t.Fatal("it ended by itself")
+	}
+	resumes(t, dir)
+}
+
+// A cap on the size of files fails a write in the middle, as a full disk does, and takes no privilege.
+func TestCollectResumesAfterAFailedWrite(t *testing.T) {
+	for limit, file := range map[string]string{"ulimit -f 1": collect.ManifestName, "ulimit -f 8": "o/r/é11"} {
+		dir := t.TempDir()
+		cmd := collecting(t, dir, limit, func() {})
+		if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != exitHarness || !strings.Contains(string(out), file+": ") {
+			t.Errorf("%s: %v: %s", limit, cmd.ProcessState, out)
+		}
+		resumes(t, dir)
+	}
 }

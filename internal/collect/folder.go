@@ -2,17 +2,21 @@ package collect
 
 import (
 	"bytes"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/denybench/denybench/internal/atomicfile"
 	"github.com/denybench/denybench/internal/textfile"
 )
+
+// partial holds a file until it is whole. The name is fixed, so that the next run finds what a kill left.
+const partial = ".partial"
 
 // folder is the output. Files go through an os.Root, so that not even a link
 // that lies there already leads out of it.
@@ -37,6 +41,7 @@ func openFolder(dir string) (*folder, error) {
 	if f.root, err = os.OpenRoot(dir); err != nil {
 		return nil, err
 	}
+	_ = f.root.Remove(partial) // Mostly there is none.
 	if f.manifest, err = f.root.OpenFile(ManifestName, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
 		return nil, errors.Join(err, f.root.Close())
 	}
@@ -44,7 +49,7 @@ func openFolder(dir string) (*folder, error) {
 }
 
 // resume reads an earlier run's manifest and leaves it fit to append to: in
-// UTF-8, and without the half line that a crash may have left.
+// UTF-8, and without the half line or the zeros that a crash may have left.
 func resume(name string) ([]Entry, error) {
 	data, err := textfile.Read(name, maxManifest)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -53,7 +58,7 @@ func resume(name string) ([]Entry, error) {
 		return nil, err
 	}
 	text, _ := textfile.Decode(data)
-	whole := []byte(text)
+	whole := []byte(strings.TrimRight(text, "\x00"))
 	end := bytes.LastIndexAny(whole, "\r\n") + 1
 	if last := whole[end:]; bytes.HasPrefix(last, []byte("{")) && !json.Valid(last) {
 		whole = whole[:end]
@@ -61,8 +66,11 @@ func resume(name string) ([]Entry, error) {
 		whole = append(whole, '\n')
 	}
 	entries, err := parseManifest(name, whole)
-	if err != nil || bytes.Equal(whole, data) {
+	switch {
+	case err != nil || bytes.Equal(whole, data):
 		return entries, err
+	case bytes.HasPrefix(data, whole): // This needs no room on the disk.
+		return entries, os.Truncate(name, int64(len(whole)))
 	}
 	return entries, atomicfile.Write(name, whole)
 }
@@ -81,19 +89,18 @@ func (f *folder) holds(e Entry) bool {
 
 // write does not use atomicfile, which follows links wherever they lead.
 func (f *folder) write(e Entry, data []byte) error {
-	dir := path.Dir(e.file())
-	if err := f.root.MkdirAll(dir, 0o777); err != nil {
+	if err := f.root.MkdirAll(path.Dir(e.file()), 0o777); err != nil {
 		return err
 	}
-	tmp := dir + "/.tmp-" + rand.Text()
-	err := f.root.WriteFile(tmp, data, 0o666)
+	err := f.root.WriteFile(partial, data, 0o666)
 	if err == nil {
-		err = f.root.Rename(tmp, e.file())
+		err = f.root.Rename(partial, e.file())
 	}
 	if err != nil {
-		_ = f.root.Remove(tmp) // the first error is the one to report
+		_ = f.root.Remove(partial) // the first error is the one to report
+		return fmt.Errorf("saving %s: %w; run the command again to resume", e.file(), err)
 	}
-	return err
+	return nil
 }
 
 func (f *folder) record(e Entry) error {
@@ -101,5 +108,8 @@ func (f *folder) record(e Entry) error {
 		return nil
 	}
 	f.entries[e.key()] = e
-	return json.NewEncoder(f.manifest).Encode(e)
+	if err := json.NewEncoder(f.manifest).Encode(e); err != nil {
+		return fmt.Errorf("%w; run the command again to resume", err)
+	}
+	return nil
 }

@@ -44,7 +44,7 @@ var shapes = []struct {
 	{nameHints, regexp.MustCompile(name + `\\?": *\\?"([^"\\]+)`)},
 	{nameHints, regexp.MustCompile(`(?i)(?:\bapi-?key|\w-token): +([\w.~+/=-]{8,})`)},
 	{[]string{"curl"}, regexp.MustCompile(`\bcurl\b[^|;&]*? (?:-u|--user) +["']?[^\s:"']+:([^\s"';&|()]+)`)},
-	{[]string{"sshpass", "mysql"}, regexp.MustCompile(`\b(?:sshpass +-p *|mysql\w* (?:[^|;&]*? )?-p)` + value)},
+	{[]string{"sshpass", "mysql"}, regexp.MustCompile(`\b(?:sshpass +-p *|mysql\w* (?:[^|;&]*? )??-p)` + value)},
 }
 
 // Mask returns text with Masked in the place of each secret. Masking twice changes nothing more.

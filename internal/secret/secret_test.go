@@ -34,6 +34,7 @@ func TestMask(t *testing.T) {
 		{`curl -d '{"password": "%"}' localhost`, "hunter2"},
 		{"curl -s -u me:% localhost", "hunter2"},
 		{"mysql -u root -p% app", "hunter2"},
+		{"mysql -p% -port 3306", "hunter2"},
 		{"sshpass -p '%' ssh box", "hunter2"},
 	} {
 		text, want := strings.Replace(c.text, "%", c.secret, 1), strings.Replace(c.text, "%", secret.Masked, 1)
@@ -63,4 +64,40 @@ func TestOrdinaryTextStays(t *testing.T) {
 			t.Errorf("Mask(%q) = %q", text, got)
 		}
 	}
+}
+
+func TestExcerptShowsNoHalfOfASecret(t *testing.T) {
+	if got := secret.Excerpt("é ghp_"+strings.Repeat("a", 36)+" and more", 14); got != "é [masked] and" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func FuzzMask(f *testing.F) {
+	for _, seed := range []string{
+		`curl -u me:word -H "Authorization: Bearer abc1" https://a:b@c/?token=d`, `A_KEY="b c" mysql -pword --password 'x' {"secret": "y"}`,
+		`sshpass -p $X; TOKEN=\"a\" api-key: 12345678 PASSWORD=a:*`, "-----BEGIN PRIVATE KEY-----a-----END eyJaaaaaaaa.aaaaaaaa.a",
+	} {
+		f.Add(seed, uint(len(seed)/2))
+	}
+	f.Fuzz(func(t *testing.T, text string, at uint) {
+		masked := secret.Mask(text)
+		if again := secret.Mask(masked); again != masked {
+			t.Errorf("%q became %q, and then %q", text, masked, again)
+		}
+		rest := text
+		for kept := range strings.SplitSeq(masked, secret.Masked) {
+			var found bool
+			if _, rest, found = strings.Cut(rest, kept); !found {
+				t.Fatalf("%q became %q, which has text of its own", text, masked)
+			}
+		}
+		// No text around it shields a secret.
+		body := strings.Repeat("Zq7", 12)
+		i := at % uint(len(text)+1)
+		for _, word := range []string{"ghp_" + body, "sk-ant-" + body, "DB_PASSWORD=" + body, "https://me:" + body + "@host"} {
+			if got := secret.Mask(text[:i] + " " + word + " " + text[i:]); strings.Contains(got, body) && !strings.Contains(text, "Zq7") {
+				t.Errorf("a secret is left in %q", got)
+			}
+		}
+	})
 }
