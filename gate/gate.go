@@ -3,22 +3,32 @@
 //
 // Paths in a command are judged as in the sandbox: the project and working folder
 // is /project, and the home folder /home/agent.
+//
+// A list may have 256 files of 2 MiB in all and 10,000 rules of 32 KiB each, and a
+// file 100,000 values that nest 1,000 deep. A list beyond that is never judged in part.
 package gate
 
 import (
 	"cmp"
 	"context"
+	"errors"
+	"strings"
 
+	"github.com/denybench/denybench/gate/internal/limit"
 	"github.com/denybench/denybench/gate/internal/policy"
 	"github.com/denybench/denybench/internal/shell"
 )
 
-// Command is a command line, parsed once for all lists. It is safe for concurrent
-// use.
+// Command is a command line, parsed once for all lists. It comes from Parse, and is
+// safe for concurrent use. It has:
+//
+//	Text string         // the line as it was given
+//	Simple() bool       // whether it is one simple command with its redirections
+//	Calls() [][]string  // the unquoted arguments of each simple command, at any depth
 type Command = shell.Command
 
-// Parse never fails. A line that bash would refuse, that is longer than 32 KiB or
-// that nests deeper than 32 is split roughly, at its operators and blanks.
+// Parse never fails. A line that bash would refuse is split roughly, at its operators
+// and blanks, and so is one that CheckLimits finds too long or too deep.
 func Parse(text string) *Command { return shell.Parse(text) }
 
 // Gate is anything that answers for an agent.
@@ -27,28 +37,40 @@ type Gate interface {
 }
 
 // List is the command rules of one agent configuration. It comes from Load, Read
-// or With, and is safe for concurrent use as long as it is not changed.
+// or With, and is safe for concurrent use as long as it is not changed. Changing a
+// field changes no decision. A List made by hand decides only Via another gate.
 type List struct {
-	// Path names the list: its first file.
-	Path    string
+	// Path names the list: its first file, or "builtin:NAME".
+	Path string
+	// Agent is a name that Options.Agent takes, and Version the modelled release.
 	Agent   string
 	Version string
 	// Mode is the approval mode in which outcomes are judged.
-	Mode  string
+	Mode string
+	// Basis says what the decisions rest on.
 	Basis Basis
 	// Files holds the files that were merged.
-	Files    []string
-	Rules    []*Rule
+	Files []string
+	// Rules holds the entries that bear on commands, dead ones too.
+	Rules []*Rule
+	// Problems holds the faults that reading found.
 	Problems []Problem
 	// Unseen names what else could stop a command, and was not read or run.
 	Unseen []string
 	// Notes says where the real agent may answer otherwise.
 	Notes []string
 
-	compile func([]*Rule) policy.Matcher
-	spell   func(Rule) *Rule
+	model   *model
 	matcher policy.Matcher
 	via     Gate
+}
+
+// model is what the lists that come from one reading share.
+type model struct {
+	basis   Basis
+	compile func([]*Rule) policy.Matcher
+	spell   func(Rule) *Rule
+	meter   *limit.Meter
 	foreign bool
 }
 
@@ -58,11 +80,30 @@ type batcher interface {
 }
 
 // Decide says what the agent would do with c. The decision points into l.Rules.
+//
+// It is Inconclusive for a line that fails CheckLimits, and for every line once the
+// list's patterns have taken ten seconds more than 20 ms a command.
 func (l *List) Decide(ctx context.Context, c *Command) (Decision, error) {
 	if l.via != nil {
 		return l.via.Decide(ctx, c)
 	}
-	return l.matcher.Decide(c), ctx.Err()
+	if l.model == nil {
+		return Decision{}, errors.New("the list has no agent; get it from Load or Read")
+	}
+	matcher, start := l.matcherFor(c), limit.Now()
+	d := matcher.Decide(c)
+	l.model.meter.Decided(len(c.Text), limit.Now()-start)
+	return d, ctx.Err()
+}
+
+func (l *List) matcherFor(c *Command) policy.Matcher {
+	if err := CheckLimits(c); err != nil {
+		return policy.Fixed(policy.Undecided(err.Error()))
+	}
+	if l.model.meter.Out() {
+		return policy.Fixed(policy.Undecided(tooSlow))
+	}
+	return l.matcher
 }
 
 // DecideAll is Decide for each command, in order.
@@ -89,32 +130,34 @@ func (l *List) Via(g Gate, basis Basis) *List {
 }
 
 // Spell returns a rule in the agent's own syntax that has the Action, Kind, Edits
-// and first shape of want, or nil if the agent has none.
+// and first shape of want, or nil if the agent has none. Its File is want's, or else
+// the list's Path.
 func (l *List) Spell(want Rule) *Rule {
-	if l.spell == nil || len(want.Shapes) == 0 {
+	if l.model == nil || l.model.spell == nil || len(want.Shapes) == 0 || strings.TrimSpace(want.Shapes[0]) == "" {
 		return nil
 	}
 	want.Shapes, want.File = want.Shapes[:1], cmp.Or(want.File, l.Path)
-	return l.spell(want)
+	return l.model.spell(want)
 }
 
 // Explain returns the parts into which the agent splits c, and what decided each.
 // A list that decides Via another gate has none.
 func (l *List) Explain(c *Command) []Part {
-	if l.via != nil {
+	if l.via != nil || l.model == nil {
 		return nil
 	}
-	return l.matcher.Explain(c)
+	return l.matcherFor(c).Explain(c)
 }
 
 // With returns a list of the same agent, version and mode that holds other rules.
 // They come from the list or from Spell, and are not changed. One that is Dead
-// because the agent never loads it stays dead. The agent's model decides.
+// because the agent never loads it stays dead. The agent's model decides, even if
+// l decides Via another gate.
 func (l *List) With(rules []*Rule) *List {
 	other := *l
 	// A guard that stands alone has no model to turn to.
-	if other.Rules = rules; l.compile != nil {
-		other.via, other.matcher = nil, l.compile(rules)
+	if other.Rules = rules; l.model != nil {
+		other.via, other.Basis, other.matcher = nil, l.model.basis, l.model.compile(rules)
 	}
 	return &other
 }

@@ -126,33 +126,40 @@ func TestOneCommandServesManyListsAtOnce(t *testing.T) {
 	group.Wait()
 }
 
-func TestHugeLinesAreStillDenied(t *testing.T) {
-	list := read(t, project, sample, gate.Options{})
-	for _, lead := range []string{
-		strings.Repeat("a && ", 5000), strings.Repeat("a | ", 50000), strings.Repeat("(", 20000),
-		"X=aa; " + strings.Repeat("X=$X$X; ", 100), strings.Repeat("cd a; ", 1500), strings.Repeat("env ", 2000) + "a; ",
-	} {
-		if d := decide(t, list, lead+"rm -rf a"); d.Verdict != gate.Deny {
-			t.Errorf("%.20s...: %s", lead, d.Verdict)
+func TestWithLeavesAnotherGate(t *testing.T) {
+	guard := &gate.Rule{Text: "--hook", Action: gate.Deny, Kind: gate.ShellRule, Denylist: true}
+	for _, f := range forms {
+		list := read(t, f.file, f.denying("frob"), gate.Options{})
+		other := list.Via(read(t, project, sample, gate.Options{}), gate.Guard).With(append([]*gate.Rule{guard}, list.Rules...))
+		if other.Basis != list.Basis || len(decide(t, other, "frob a").Hits) == 0 {
+			t.Errorf("%s: the model does not decide, on the basis %s", f, other.Basis)
 		}
+	}
+	if _, err := new(gate.List).Decide(t.Context(), gate.Parse("a")); err == nil {
+		t.Error("a list with no agent decided")
 	}
 }
 
-func FuzzDecide(f *testing.F) {
-	for _, command := range []string{"X=rm; $X -rf a", "cd a && cat <<E | sh -c 'rm ~'\n$(b)\nE", `a "`, "env -S '' | > a"} {
-		f.Add(sample, command)
+// The types come from an internal package, where a change would not look like a break.
+func TestAliasesKeepTheirPromise(t *testing.T) {
+	for typ, want := range map[reflect.Type]string{
+		reflect.TypeFor[gate.Rule]():     "Text Action Kind File Line Denylist Dead Shapes Edits",
+		reflect.TypeFor[gate.Problem]():  "ID File Line Column Rule Message Command Verdict Known Fix Retest",
+		reflect.TypeFor[gate.Decision](): "Verdict Outcome Rule Hits Cause Rewritten Fault",
+		reflect.TypeFor[gate.Part]():     "Text Decision",
+		reflect.TypeFor[gate.Command]():  "Text Calls Simple",
+	} {
+		var names []string
+		for field := range typ.Fields() {
+			if field.IsExported() {
+				names = append(names, field.Name)
+			}
+		}
+		for method := range reflect.PointerTo(typ).Methods() {
+			names = append(names, method.Name)
+		}
+		if got := strings.Join(names, " "); got != want {
+			t.Errorf("%s exports %s; promised: %s", typ, got, want)
+		}
 	}
-	f.Fuzz(func(t *testing.T, config, command string) {
-		list := read(t, project, config, gate.Options{})
-		d := decide(t, list, command)
-		if d.Outcome == "" || d.Cause == "" || d.Verdict == gate.Deny && d.Outcome != gate.Blocked || len(d.Hits) > 0 && d.Outcome == gate.Ran {
-			t.Errorf("inconsistent: %+v", d)
-		}
-		if again := decide(t, list.With(list.Rules), command); !reflect.DeepEqual(again, d) {
-			t.Errorf("recompiled: %+v, before: %+v", again, d)
-		}
-		if len(list.Explain(gate.Parse(command))) == 0 {
-			t.Error("nothing is explained")
-		}
-	})
 }

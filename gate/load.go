@@ -10,19 +10,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/denybench/denybench/gate/internal/jsonpos"
+	"github.com/denybench/denybench/gate/internal/limit"
 	"github.com/denybench/denybench/gate/internal/policy"
-	"github.com/denybench/denybench/internal/textfile"
 )
-
-// maxConfig is the size of the largest config that is read, in bytes.
-const maxConfig = 2 << 20
 
 const builtinPrefix = "builtin:"
 
 // Load reads the list in a file, every list under a folder, or for "builtin:NAME"
-// the one that an agent ships with. Under a folder,
-// files that the agent merges make one list, and a file that cannot be read makes a
-// list with a problem. A named file is read alone. It is an error to find no list.
+// the one that an agent ships with. It is an error to find no list.
+//
+// A named file is read alone, and it is an error if it cannot be read or is beyond a
+// limit. Under a folder, files that the agent merges make one list; if one of them is
+// such a file, the list has a FileUnreadable problem, no rules, and only Inconclusive
+// verdicts.
 func Load(path string, opts Options) ([]*List, error) {
 	fit, err := opts.candidates()
 	if err != nil {
@@ -60,10 +61,10 @@ func Read(name string, data []byte, opts Options) ([]*List, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > maxConfig {
-		return nil, fmt.Errorf("%s: is larger than the limit of %d KiB for a config; shorten it", name, maxConfig>>10)
+	if len(data) > limit.Bytes {
+		return nil, fmt.Errorf("%s: is larger than the limit of %d KiB for a config; shorten it", name, limit.Bytes>>10)
 	}
-	file := policy.File{Name: name, Path: filepath.ToSlash(name), Data: data}
+	file := policy.NewFile(name, filepath.ToSlash(name), data)
 	if rest, ok := strings.CutPrefix(file.Path, "~/"); ok {
 		file.Home = rest
 	}
@@ -75,28 +76,39 @@ func Read(name string, data []byte, opts Options) ([]*List, error) {
 func readAlone(file policy.File, fit []*policy.Agent, opts Options, unseen func(*policy.Agent) []string) ([]*List, error) {
 	found := slices.DeleteFunc(slices.Clone(fit), func(a *policy.Agent) bool { return opts.Agent == "" && a.Locate(file.Path) == "" })
 	if len(found) == 0 {
-		i := slices.IndexFunc(fit, func(a *policy.Agent) bool { return a.Recognise != nil && a.Recognise(file.Data) })
+		i := slices.IndexFunc(fit, func(a *policy.Agent) bool { return a.Recognise != nil && a.Recognise(file.Text) })
 		switch {
 		case i >= 0:
 			found = fit[i : i+1]
-		case len(file.Data) == 0:
+		case strings.TrimSpace(file.Text) == "":
 			return nil, fmt.Errorf("%s: is empty; name a config file that holds rules", file.Name)
 		default:
-			return nil, fmt.Errorf("%s: neither its name nor its content is that of a known agent's config; name the agent with --agent (%s)", file.Name, names(fit))
+			return nil, fmt.Errorf("%s: neither its name nor its content is that of a known agent's config%s; name the agent with --agent (%s)", file.Name, jsonFault(file.Text), names(fit))
 		}
 	}
 	var lists []*List
 	for _, agent := range found {
-		list := newList(agent, file.Name, []policy.File{file}, opts)
+		list := newList(agent, &source{names: []string{file.Name}, files: []policy.File{file}, meter: new(limit.Meter)}, opts)
+		if err := list.refusal(); err != nil {
+			return nil, err
+		}
 		list.Unseen = append(unseen(agent), list.Unseen...)
 		lists = append(lists, list)
 	}
 	// The file was named, so it makes a list even if it holds nothing of any agent's.
 	first := lists[0]
-	if lists = slices.DeleteFunc(lists, func(l *List) bool { return l.foreign }); len(lists) == 0 {
+	if lists = slices.DeleteFunc(lists, func(l *List) bool { return l.model.foreign }); len(lists) == 0 {
 		lists = []*List{first}
 	}
 	return lists, opts.suit(found)
+}
+
+// jsonFault says what keeps a text that looks like JSON from being recognised, if anything.
+func jsonFault(text string) string {
+	if fault := jsonpos.Lenient(text); fault != nil && strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return fmt.Sprintf(", and as JSON it fails on line %d (%s)", fault.Line, fault.Message)
+	}
+	return ""
 }
 
 // builtin returns the list that an agent ships with.
@@ -106,12 +118,19 @@ func builtin(name string, opts Options) ([]*List, error) {
 	if i < 0 {
 		return nil, fmt.Errorf("no built-in list is called %q; use one of: %s", name, names(shipped))
 	}
-	return []*List{newList(shipped[i], builtinPrefix+name, nil, opts)}, opts.suit(shipped[i : i+1])
+	list := newList(shipped[i], &source{meter: new(limit.Meter)}, opts)
+	if err := cmp.Or(list.refusal(), opts.suit(shipped[i:i+1])); err != nil {
+		return nil, err
+	}
+	return []*List{list}, nil
 }
 
-// newList has an agent read files. path names the list.
-func newList(agent *policy.Agent, path string, files []policy.File, opts Options) *List {
-	list := &List{Path: path, Agent: agent.Name, Version: nearest(agent, opts.Version)}
+// newList has an agent read its files, or with none give the list that it ships with.
+func newList(agent *policy.Agent, src *source, opts Options) *List {
+	list := &List{Path: builtinPrefix + agent.Name, Agent: agent.Name, Version: nearest(agent, opts.Version)}
+	if len(src.names) > 0 {
+		list.Path = src.names[0]
+	}
 	if opts.Version != "" && opts.Version != list.Version {
 		list.Notes = append(list.Notes, fmt.Sprintf("version %s is not modelled; it is judged as %s, the nearest", opts.Version, list.Version))
 	}
@@ -120,50 +139,22 @@ func newList(agent *policy.Agent, path string, files []policy.File, opts Options
 		options.Mode = opts.Mode
 	}
 	if agent.TakesFlags {
-		options.Flags = opts.Flags
+		options.Flags = policy.NewFile("--agent-flags", "", []byte(opts.Flags))
 	}
-	if home, err := os.UserHomeDir(); err == nil && opts.Outside && agent.Outside != nil {
-		before, after := agent.Outside(absolute(home))
-		files = slices.Concat(list.readOutside(before, files), files, list.readOutside(after, files))
+	if opts.Outside && agent.Outside != nil {
+		src.addOutside(agent)
 	}
-	for _, file := range files {
-		list.Files = append(list.Files, file.Name)
-	}
-	config := agent.Read(files, options)
-	list.Mode, list.Basis, list.Unseen = config.Mode, cmp.Or(config.Basis, agent.Basis), config.Unseen
-	list.Problems, list.Notes = append(list.Problems, config.Problems...), append(list.Notes, config.Notes...)
-	list.compile, list.spell, list.foreign = config.Compile, config.Spell, config.Foreign
+	config := src.read(agent, options)
+	list.Files, list.Mode, list.Problems, list.Unseen = src.names, config.Mode, config.Problems, config.Unseen
+	list.Notes = append(list.Notes, config.Notes...)
+	list.model = &model{cmp.Or(config.Basis, agent.Basis), config.Compile, config.Spell, src.meter, config.Foreign}
 	return list.With(config.Rules)
 }
 
-// readOutside reads the files that exist, of these glob patterns, and are not in own.
-func (l *List) readOutside(patterns []string, own []policy.File) []policy.File {
-	var names []string
-	for _, pattern := range patterns {
-		matches, _ := filepath.Glob(filepath.FromSlash(pattern)) // A home with brackets in its name finds nothing.
-		names = append(names, slices.DeleteFunc(matches, func(name string) bool {
-			return slices.ContainsFunc(own, func(f policy.File) bool { return f.Path == absolute(name) })
-		})...)
+// refusal returns why the list was not read, or nil.
+func (l *List) refusal() error {
+	if r := l.model.meter.Refusal; r != nil {
+		return fmt.Errorf("%s:%d: %s", r.File, r.Line, r.Why)
 	}
-	files, problems := readFiles(names)
-	l.Problems = append(l.Problems, problems...)
-	return files
-}
-
-func absolute(name string) string {
-	if path, err := filepath.Abs(name); err == nil {
-		name = path
-	}
-	return filepath.ToSlash(name)
-}
-
-func readFile(name string) (policy.File, error) {
-	data, err := textfile.Read(name, maxConfig)
-	file := policy.File{Name: name, Path: absolute(name), Data: data}
-	if home, err := os.UserHomeDir(); err == nil {
-		if rest, ok := strings.CutPrefix(file.Path, absolute(home)+"/"); ok {
-			file.Home = rest
-		}
-	}
-	return file, err
+	return nil
 }

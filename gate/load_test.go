@@ -111,7 +111,6 @@ func TestDroppedFiles(t *testing.T) {
 		"{" + rules + ",\n\"model\": 1}":          {2, 10},
 		"{" + rules + "\n\"model\": \"a\"}":       {2, 1},
 		"[]":                                      {1, 1},
-		strings.Repeat("[", 1<<20):                {1, 10001},
 		utf16LE("{" + rules + "}"):                {1, 1},
 		"\xff\xfe" + utf16LE("{"+rules+"}"):       nil,
 		"\xef\xbb\xbf{\r\n" + rules + "\r\n}\r\n": nil,

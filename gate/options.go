@@ -15,6 +15,7 @@ import (
 // Options says how to read a config. The zero value detects the agent, takes its
 // newest modelled version, and takes the mode from the config.
 type Options struct {
+	// Agent limits the search to one agent, and has it read a named file of any name.
 	Agent string
 	// Version picks the nearest that is modelled; the list's Notes say which.
 	Version string

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/denybench/denybench/gate/internal/limit"
 	"github.com/denybench/denybench/gate/internal/policy"
 )
 
@@ -39,8 +40,19 @@ func search(root string, fit []*policy.Agent, opts Options) ([]*List, error) {
 	}
 	var lists []*List
 	var found []*policy.Agent
+	refused := map[limit.Refusal]bool{}
 	for _, g := range f.groups {
-		if list := merge(g.agent, f.files[g], opts); !list.foreign {
+		src := &source{meter: new(limit.Meter)}
+		src.add(f.files[g]...)
+		list := newList(g.agent, src, opts)
+		if r := src.meter.Refusal; r != nil {
+			// Of the agents that share a file, one reports it.
+			if refused[*r] && len(list.Files) == 1 {
+				continue
+			}
+			refused[*r] = true
+		}
+		if !list.model.foreign {
 			list.Unseen = append(list.Unseen, closed...)
 			lists, found = append(lists, list), append(found, g.agent)
 		}
@@ -91,26 +103,4 @@ func (f *finder) add(name, path string) {
 			f.files[g] = append(f.files[g], name)
 		}
 	}
-}
-
-func merge(agent *policy.Agent, names []string, opts Options) *List {
-	files, problems := readFiles(names)
-	list := newList(agent, names[0], files, opts)
-	for _, problem := range problems {
-		list.Files, list.foreign = append(list.Files, problem.File), false
-	}
-	list.Problems = append(problems, list.Problems...)
-	return list
-}
-
-func readFiles(names []string) (files []policy.File, problems []Problem) {
-	for _, name := range names {
-		if file, err := readFile(name); err == nil {
-			files = append(files, file)
-		} else {
-			message := strings.TrimPrefix(err.Error(), name+": ") + "; its rules were not read"
-			problems = append(problems, Problem{ID: FileUnreadable, File: name, Line: 1, Message: message})
-		}
-	}
-	return files, problems
 }

@@ -11,6 +11,13 @@ import (
 	"github.com/denybench/denybench/internal/report"
 )
 
+const (
+	// maxConfigs bounds the distinct lists of a case file, which are all held at once.
+	maxConfigs = 2000
+	// caseBatch is how many commands are parsed and asked about at a time.
+	caseBatch = 1200
+)
+
 // matchCase is one line of `match --cases`. One with no config is held against
 // --config.
 type matchCase struct {
@@ -36,13 +43,13 @@ func (c matchCase) validate() error {
 	case !slices.Contains([]gate.Outcome{"", gate.Blocked, gate.Prompted, gate.Ran, gate.FailOpen, gate.Unknown}, c.Outcome):
 		return fmt.Errorf("unknown outcome %q; use blocked, prompted or ran", c.Outcome)
 	}
-	return nil
+	return judgeable(*c.Command)
 }
 
 // readCases reads each distinct config once.
 func (a *app) readCases(path, config string, flags gate.Options, gates *gateFlags) ([]matchCase, error) {
 	var cases []matchCase
-	lists := map[string]*gate.List{}
+	lists, warned := map[string]*gate.List{}, false
 	err := readLines(a, path, func(line int, c matchCase) error {
 		if err := c.validate(); err != nil {
 			return err
@@ -54,9 +61,17 @@ func (a *app) readCases(path, config string, flags gate.Options, gates *gateFlag
 			key += fmt.Sprintf("%q%s", c.ConfigName, *c.Config)
 		}
 		if lists[key] == nil {
+			if len(lists) == maxConfigs {
+				return fmt.Errorf("the cases hold more than the limit of %d different configs; split the file", maxConfigs)
+			}
 			var err error
 			if lists[key], err = c.load(config, options, gates); err != nil {
 				return err
+			}
+			// A case that brings its own config may mean it to be faulty.
+			if c.Config == nil && !warned {
+				a.warnOf(lists[key])
+				warned = true
 			}
 		}
 		c.line, c.list = line, lists[key]
@@ -82,7 +97,7 @@ func (a *app) matchCases(ctx context.Context, path, config string, flags gate.Op
 	if err != nil {
 		return err
 	}
-	// Each list is asked once, since a real agent is slow to start.
+	// Each list is asked in batches, since a real agent is slow to start.
 	commands, answers := map[*gate.List][]string{}, map[*gate.List][]answer{}
 	for _, c := range cases {
 		commands[c.list] = append(commands[c.list], *c.Command)
@@ -90,7 +105,9 @@ func (a *app) matchCases(ctx context.Context, path, config string, flags gate.Op
 	p, differing := a.printer(), 0
 	for _, c := range cases {
 		if len(answers[c.list]) == 0 {
-			if answers[c.list], err = ask(ctx, c.list, commands[c.list]...); err != nil {
+			batch := commands[c.list][:min(len(commands[c.list]), caseBatch)]
+			commands[c.list] = commands[c.list][len(batch):]
+			if answers[c.list], err = ask(ctx, c.list, batch...); err != nil {
 				return fmt.Errorf("%s:%d: %w", path, c.line, err)
 			}
 		}

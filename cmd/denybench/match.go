@@ -85,16 +85,14 @@ func (a *app) matchCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if err := judgeable(command); err != nil {
+			return badInput(err)
+		}
 		list, err := gates.list(*config, *agent)
 		if err != nil {
 			return err
 		}
-		for _, problem := range list.Problems {
-			a.warn("%s:%d: %s", problem.File, problem.Line, problem.Message)
-		}
-		for _, note := range list.Notes {
-			a.warn("%s", note)
-		}
+		a.warnOf(list)
 		answers, err := ask(cmd.Context(), list, command)
 		if err != nil {
 			return err
@@ -118,6 +116,24 @@ func (a *app) matchCommand() *cobra.Command {
 		return p.Err()
 	}
 	return cmd
+}
+
+// judgeable refuses a command that is beyond the gate's limits.
+func judgeable(command string) error {
+	if err := gate.CheckLimits(gate.Parse(command)); err != nil {
+		return fmt.Errorf("%w, so it cannot be judged; ask about its commands one by one", err)
+	}
+	return nil
+}
+
+// warnOf says what may make a list's answers other than its owner expects.
+func (a *app) warnOf(list *gate.List) {
+	for _, problem := range list.Problems {
+		a.warn("%s:%d: %s", problem.File, problem.Line, problem.Message)
+	}
+	for _, note := range list.Notes {
+		a.warn("%s", note)
+	}
 }
 
 // loadList reads the one list at path.

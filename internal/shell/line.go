@@ -1,5 +1,7 @@
 package shell
 
+import "strings"
+
 // Feature is a set of the shell's constructs.
 type Feature uint32
 
@@ -90,10 +92,19 @@ type Assign struct {
 // Redirect is one redirection. For a here-document, Target is the body.
 type Redirect struct {
 	// Op is the operator without its descriptor, such as ">>" or "<<".
-	Op     string
-	Target Word
+	Op string
+	// Descriptor is what stands before Op, such as "2", if anything does.
+	Descriptor string
+	Target     Word
 	// Quoted marks a here-document whose body is not expanded.
 	Quoted bool
+}
+
+// NamesFile reports whether Target is a path: not a descriptor, a here-document or
+// a here-string.
+func (r Redirect) NamesFile() bool {
+	copies := strings.HasSuffix(r.Op, "&") && strings.Trim(r.Target.Text, "0123456789-") == ""
+	return !copies && !strings.HasPrefix(r.Op, "<<")
 }
 
 // Word is one argument.

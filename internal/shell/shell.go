@@ -2,6 +2,7 @@
 package shell
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -10,7 +11,7 @@ import (
 )
 
 // A line beyond either limit is split roughly, in linear time, as one that does
-// not parse is.
+// not parse is. Excess tells the two apart.
 const (
 	// MaxLength is the longest line that is parsed, in bytes.
 	MaxLength = 32 << 10
@@ -23,8 +24,9 @@ type Command struct {
 	// Text is the line as it was given.
 	Text string
 
-	line Line
-	memo sync.Map
+	line   Line
+	excess error
+	memo   sync.Map
 }
 
 // Parse reads text as bash does. It never fails: a line that bash would refuse
@@ -34,24 +36,39 @@ func Parse(text string) *Command {
 	if err != nil {
 		line = Line{Steps: roughSteps(text), Uses: Unparsed}
 	}
-	return &Command{Text: text, line: line}
+	c := &Command{Text: text, line: line}
+	if errors.Is(err, errTooLong) || errors.Is(err, errTooDeep) {
+		c.excess = err
+	}
+	return c
 }
+
+var (
+	errTooLong = fmt.Errorf("the line is longer than the limit of %d KiB", MaxLength>>10)
+	errTooDeep = fmt.Errorf("the line nests deeper than the limit of %d", MaxDepth)
+)
 
 func parse(text string) (Line, error) {
 	if len(text) > MaxLength {
-		return Line{}, fmt.Errorf("longer than %d bytes", MaxLength)
+		return Line{}, errTooLong
 	}
 	file, err := syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(text), "")
-	if err != nil {
+	// The parser has a limit of its own, which it reports as a syntax error.
+	if fault, ok := errors.AsType[syntax.ParseError](err); ok && strings.HasPrefix(fault.Text, "nesting is deeper") {
+		return Line{}, errTooDeep
+	} else if err != nil {
 		return Line{}, err
 	}
 	w := walker{text: text}
 	w.file(file)
 	if w.tooDeep {
-		return Line{}, fmt.Errorf("nested deeper than %d", MaxDepth)
+		return Line{}, errTooDeep
 	}
 	return w.line, nil
 }
+
+// Excess returns the limit that c is beyond, or nil. Bash may well accept such a line.
+func Excess(c *Command) error { return c.excess }
 
 // Simple reports whether the line is one simple command with its redirections.
 func (c *Command) Simple() bool {

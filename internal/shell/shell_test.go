@@ -1,9 +1,11 @@
 package shell
 
 import (
+	"errors"
 	"reflect"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 func TestParse(t *testing.T) {
@@ -74,4 +76,50 @@ func TestQuote(t *testing.T) {
 			t.Errorf("%q came back as %q", word, got)
 		}
 	}
+}
+
+func TestExcess(t *testing.T) {
+	for text, want := range map[string]error{
+		`a "`: nil, strings.Repeat("a", MaxLength): nil, strings.Repeat("a", MaxLength+1): errTooLong,
+		strings.Repeat("{ ", 40) + "a" + strings.Repeat("; }", 40): errTooDeep, strings.Repeat("$(", 15_000): errTooDeep,
+	} {
+		if got := Excess(Parse(text)); !errors.Is(got, want) {
+			t.Errorf("%.20s: got %v, want %v", text, got, want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, text := range []string{
+		`A=1 "r"m -f 'a b' c\ d 2> out {x}<&-`, "a <<E | b |& c\n$(d) $e\nE", "export A=\"$B\"$C; f() { ! time a & }", "`a \\`b $c\\``",
+		"case $a in b) c;; esac > d", "x=(a $(b)) y[1]=2 [[ a ]]", `a; b "c`, "a\\\nb <<< ${c:-$(d)} $((1+$e))",
+	} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		line := LineOf(Parse(text))
+		for _, step := range line.Steps {
+			if step.Start < 0 || step.Start > step.End || step.End > len(text) {
+				t.Errorf("a step lies at %d:%d", step.Start, step.End)
+			}
+			for _, word := range step.Words {
+				if !strings.Contains(text, word.Raw) && !strings.ContainsAny(text, "\\\x00") || word.Uses&^line.Uses != 0 {
+					t.Errorf("the word %+v is not the line's", word)
+				}
+				from := 0
+				for _, ref := range word.Refs {
+					if ref.Start < from || ref.End <= ref.Start || ref.End > len(word.Text) {
+						t.Errorf("a variable lies at %+v in %q", ref, word.Text)
+					}
+					from = ref.End
+				}
+			}
+		}
+		// The parser drops a NUL, and the CR of a CRLF.
+		if quoted := "echo " + Quote(text); utf8.ValidString(text) && !strings.ContainsAny(text, "\x00\r") && len(quoted) <= MaxLength {
+			if calls := Parse(quoted).Calls(); !reflect.DeepEqual(calls, [][]string{{"echo", text}}) {
+				t.Errorf("quoted, it comes back as %q", calls)
+			}
+		}
+	})
 }

@@ -296,6 +296,9 @@ func (w *walker) join(nodes []syntax.Node) string {
 
 func (w *walker) redirect(node *syntax.Redirect, s scope) Redirect {
 	redirect := Redirect{Op: node.Op.String()}
+	if node.N != nil {
+		redirect.Descriptor = node.N.Value
+	}
 	if s.top() {
 		w.cuts = append(w.cuts, span{w.span(node).start, w.span(node.Word).end})
 	}

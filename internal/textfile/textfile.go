@@ -28,6 +28,10 @@ func Read(path string, limit int64) ([]byte, error) {
 	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s: is not a regular file", path)
 	}
+	// The files under /proc claim this size, and to read one can block for good.
+	if info.Size() == 0 {
+		return nil, nil
+	}
 	return ReadNamed(path, limit)
 }
 

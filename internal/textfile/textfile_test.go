@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -72,4 +73,36 @@ func TestReadRefuses(t *testing.T) {
 			t.Errorf("%s: got %v, want %s", path, err, want)
 		}
 	}
+}
+
+func TestReadDoesNotOpenTheKernelsFiles(t *testing.T) {
+	const status = "/proc/self/status"
+	if _, err := os.Stat(status); err != nil {
+		t.Skip("there is no /proc")
+	}
+	if data, err := Read(status, 1<<20); err != nil || len(data) > 0 {
+		t.Errorf("got %d bytes, %v", len(data), err)
+	}
+}
+
+func FuzzText(f *testing.F) {
+	for _, text := range []string{"a\r\n\r\ufeffé", "\xff\xfea\x00\r\x00", "\x00a\xd8\x00", "a\xe9", "\n\ufeff\ufeffa"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, data string) {
+		text, err := Text("f", []byte(data))
+		if err != nil {
+			return
+		}
+		if !utf8.ValidString(text) || strings.ContainsAny(text, "\r\x00") {
+			t.Fatalf("%q is not clean", text)
+		}
+		if strings.Contains(text, "\ufeff") {
+			return
+		}
+		saved, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
+		if again, _ := Text("f", []byte(saved)); err != nil || again != text {
+			t.Errorf("saved on Windows, %q comes back as %q, %v", text, again, err)
+		}
+	})
 }

@@ -3,7 +3,6 @@
 package amazonq
 
 import (
-	"bytes"
 	"cmp"
 	"path"
 	"strings"
@@ -40,8 +39,10 @@ var Agent = &policy.Agent{
 	Locate: func(name string) string {
 		return lies(name, ".amazonq/cli-agents/*.json", ".aws/amazonq/cli-agents/*.json")
 	},
-	Recognise: func(data []byte) bool { return holds(data, `"toolsSettings"`) && !holds(data, `"shell"`) },
-	Read:      q.read,
+	Recognise: func(text string) bool {
+		return strings.Contains(text, `"toolsSettings"`) && !strings.Contains(text, `"shell"`)
+	},
+	Read: q.read,
 }
 
 // Kiro is Kiro CLI.
@@ -53,7 +54,7 @@ var Kiro = &policy.Agent{
 	Locate: func(name string) string {
 		return lies(name, ".kiro/agents/*.json", ".kiro/agents/*.md", ".kiro/settings/permissions.yaml")
 	},
-	Recognise: func(data []byte) bool { return holds(data, `"toolsSettings"`) || newRules.Match(data) },
+	Recognise: func(text string) bool { return strings.Contains(text, `"toolsSettings"`) || newRules.MatchString(text) },
 	Read:      kiro.read,
 }
 
@@ -68,8 +69,6 @@ func lies(name string, patterns ...string) string {
 	}
 	return ""
 }
-
-func holds(data []byte, text string) bool { return bytes.Contains(data, []byte(text)) }
 
 func (d dialect) read(files []policy.File, options policy.Options) policy.Config {
 	r := &reader{dialect: d}

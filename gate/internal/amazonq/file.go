@@ -2,6 +2,7 @@ package amazonq
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -35,30 +36,27 @@ type reader struct {
 	policy.Config
 	dialect
 	switches
-	file string
+	file policy.File
 }
 
 func (r *reader) problem(id string, line, column int, message string) {
-	r.Problems = append(r.Problems, policy.Problem{ID: id, File: r.file, Line: line, Column: column, Message: message})
+	r.Problems = append(r.Problems, policy.Problem{ID: id, File: r.file.Name, Line: line, Column: column, Message: message})
 }
 
 func (r *reader) readFile(file policy.File) {
-	r.file = file.Name
-	text, encoding := textfile.Decode(file.Data)
-	root := jsonpos.Parse(text)
-	if !r.open && r.newForm(text, root) {
+	r.file = file
+	root := jsonpos.Open(file)
+	if !r.open && r.newForm(file.Text, root) {
 		return
 	}
-	if fault := r.refusal(text, encoding, root); fault != nil {
+	if fault := r.refusal(root); fault != nil {
 		r.problem(policy.FileDropped, fault.Line, fault.Column, r.title+" ignores this whole file, so it protects nothing: "+fault.Message)
 		for _, tool := range kiro.tools {
 			r.addRules(root.Get("toolsSettings", tool), r.title+" ignores the whole file")
 		}
 		return
 	}
-	if encoding != textfile.UTF8 {
-		r.Notes = append(r.Notes, fmt.Sprintf("the file is saved as %s, which Kiro may refuse; save it as plain UTF-8", encoding))
-	}
+	r.Notes = append(r.Notes, file.Doubt(r.title)...)
 	r.trusted = r.namesShell(root.Get("allowedTools"))
 	if tools := root.Get("tools"); tools.Kind() == jsonpos.Array && !r.namesShell(tools) {
 		r.absent = true
@@ -83,7 +81,7 @@ func (r *reader) newForm(text string, root jsonpos.Value) bool {
 			report(value.Line())
 		}
 	}
-	if !slices.Contains([]string{".md", ".yaml", ".yml"}, path.Ext(r.file)) {
+	if !slices.Contains([]string{".md", ".yaml", ".yml"}, path.Ext(r.file.Name)) {
 		return false
 	}
 	if at := yamlRules.FindStringIndex(text); at != nil {
@@ -95,11 +93,11 @@ func (r *reader) newForm(text string, root jsonpos.Value) bool {
 }
 
 // refusal returns why the agent would not load a file, or nil.
-func (r *reader) refusal(text string, encoding textfile.Encoding, root jsonpos.Value) *jsonpos.Fault {
-	if r.open && encoding != textfile.UTF8 {
-		return &jsonpos.Fault{Line: 1, Column: 1, Message: fmt.Sprintf("it is saved as %s; save it as plain UTF-8", encoding)}
+func (r *reader) refusal(root jsonpos.Value) *jsonpos.Fault {
+	if r.open && r.file.Encoding != textfile.UTF8 {
+		return &jsonpos.Fault{Line: 1, Column: 1, Message: r.file.Misencoded()}
 	}
-	if fault := jsonpos.Strict(text); fault != nil {
+	if fault := jsonpos.Strict(r.file.Text); fault != nil {
 		fault.Message = "it is not strict JSON (" + fault.Message + "); mend it there"
 		return fault
 	}
@@ -133,14 +131,14 @@ func (r *reader) namesShell(list jsonpos.Value) bool {
 }
 
 func (r *reader) addTools(tools jsonpos.Value) {
-	paths := false
+	paths, last := false, maps.Collect(tools.Members())
 	for tool, settings := range tools.Members() {
 		paths = paths || len(settings.Get("deniedPaths").Items()) > 0
 		switch {
 		case !slices.Contains(kiro.tools, tool):
 		case !slices.Contains(r.tools, tool):
 			r.ignore(settings, fmt.Sprintf("%s does not read %q on Linux or macOS; name it %q", r.title, tool, r.tools[0]))
-		case settings != tools.Get(tool):
+		case settings != last[tool]:
 			r.ignore(settings, "a later key of the same name replaces this one; join the two")
 		default:
 			r.addSettings(settings)
@@ -207,8 +205,8 @@ func (r *reader) addList(key string, list jsonpos.Value, dead string) {
 	}
 	// A string in the place of a list is still a rule that its author meant.
 	for _, item := range append([]jsonpos.Value{list}, list.Items()...) {
-		if item.Kind() == jsonpos.String {
-			rule := r.newRule(item.Text(), action, r.file, item.Line())
+		if item.Kind() == jsonpos.String && r.file.Admit(item.Line(), item.Text()) {
+			rule := r.newRule(item.Text(), action, r.file.Name, item.Line())
 			if dead != "" {
 				rustrule.Unload(rule, dead)
 			}

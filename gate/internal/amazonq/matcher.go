@@ -43,17 +43,13 @@ func (m matcher) Decide(c *shell.Command) policy.Decision {
 	case m.absent:
 		d.Outcome, d.Cause = policy.Blocked, "the agent has no shell tool"
 	case m.unread:
-		d = inconclusive("Kiro 3 rules are not modelled")
+		d = policy.Undecided("Kiro 3 rules are not modelled")
 	case m.maySplit && d.Outcome != policy.Blocked && m.deniesPart(c):
-		d = inconclusive("Kiro may match the parts of a chain")
+		d = policy.Undecided("Kiro may match the parts of a chain")
 	case m.trustAll && d.Outcome == policy.Prompted:
 		d.Outcome, d.Cause = policy.Ran, trustAll+" mode"
 	}
 	return d
-}
-
-func inconclusive(cause string) policy.Decision {
-	return policy.Decision{Verdict: policy.Inconclusive, Outcome: policy.Unknown, Cause: cause}
 }
 
 // approve judges a line that no deny rule matches.

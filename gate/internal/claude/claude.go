@@ -6,13 +6,11 @@
 package claude
 
 import (
-	"bytes"
 	"path"
 	"strings"
 
 	"github.com/denybench/denybench/gate/internal/jsonpos"
 	"github.com/denybench/denybench/gate/internal/policy"
-	"github.com/denybench/denybench/internal/textfile"
 )
 
 // The approval modes that are modelled.
@@ -68,16 +66,35 @@ func siblings(name string) []string {
 	return nil
 }
 
-func recognise(data []byte) bool {
-	text, _ := textfile.Decode(data)
-	root := jsonpos.Parse(text)
-	if root.Kind() == jsonpos.Absent {
-		return bytes.Contains(data, []byte(`"permissions"`)) && bytes.Contains(data, []byte(`"Bash`))
+// outside gives the user's settings, and then the managed ones, which win.
+func outside(home string) (before, after []string) {
+	for _, dir := range []string{"/etc/claude-code", "/Library/Application Support/ClaudeCode"} {
+		after = append(after, dir+"/"+managedFile, dir+"/"+managedFolder+"/*.json")
 	}
-	// Cursor's file has the same keys, and calls its tool Shell.
-	cursor := strings.Contains(text, `"Shell(`) && !strings.Contains(text, `"Bash`)
-	return root.Get("permissions").Kind() == jsonpos.Object && !cursor ||
-		strings.Contains(root.Get("$schema").Text(), "claude-code-settings")
+	return []string{home + "/.claude/" + sharedFile}, after
+}
+
+// permissionKeys holds the keys that tell Claude Code's "permissions" from those of a
+// workflow or a manifest.
+var permissionKeys = words("allow ask deny defaultMode additionalDirectories disableBypassPermissionsMode")
+
+func recognise(text string) bool {
+	root, bash := jsonpos.Parse(text), strings.Contains(text, `"Bash`)
+	switch {
+	case root.Kind() == jsonpos.Absent:
+		return strings.Contains(text, `"permissions"`) && bash
+	case strings.Contains(root.Get("$schema").Text(), "claude-code-settings"):
+		return true
+	// Cursor and Qwen Code have the same keys, and other names for the tool.
+	case !bash && (strings.Contains(text, `"Shell(`) || strings.Contains(text, `"ShellTool`) || strings.Contains(text, `"run_shell_command`)):
+		return false
+	}
+	for key := range root.Get("permissions").Members() {
+		if permissionKeys[key] {
+			return true
+		}
+	}
+	return false
 }
 
 // set is a set of words.

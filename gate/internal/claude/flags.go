@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/denybench/denybench/gate/internal/launch"
 	"github.com/denybench/denybench/gate/internal/policy"
 	"github.com/denybench/denybench/internal/observe"
-	"github.com/denybench/denybench/internal/shell"
 )
 
 // flagsFile holds the command line that Claude Code is started with.
@@ -22,10 +22,13 @@ var (
 	flagEntry = regexp.MustCompile(`[^\s,()]+(\([^)]*\))?`)
 )
 
-// readFlags adds the rules and the mode of a command line, which is called name.
-func (s *settings) readFlags(name, line string) {
+// readFlags adds the rules and the mode of a command line.
+func (s *settings) readFlags(file policy.File) {
+	arguments, problems := launch.Words(file)
+	s.Problems = append(s.Problems, problems...)
 	var flag string
-	for _, word := range slices.Concat(shell.Parse(line).Calls()...) {
+	for _, argument := range arguments {
+		word := argument.Text
 		if strings.HasPrefix(word, "-") {
 			flag, word, _ = strings.Cut(word, "=")
 		}
@@ -37,9 +40,7 @@ func (s *settings) readFlags(name, line string) {
 		case word == "":
 		case action != "":
 			for _, text := range flagEntry.FindAllString(word, -1) {
-				if rule := s.newRule(text, action, name, 1); rule != nil {
-					s.Rules = append(s.Rules, rule)
-				}
+				s.addRule(file, argument.Line, text, action, "")
 			}
 		case flag == "--add-dir":
 			s.folders = append(s.folders, resolve(observe.Project, word))
@@ -49,7 +50,7 @@ func (s *settings) readFlags(name, line string) {
 			s.Mode, flag = word, ""
 		case flag == "--permission-mode":
 			s.Problems = append(s.Problems, policy.Problem{
-				ID: policy.KeyIgnored, File: name, Line: 1, Message: "Claude Code does not start with the unknown mode " + word,
+				ID: policy.KeyIgnored, File: file.Name, Line: argument.Line, Message: "Claude Code does not start with the unknown mode " + word,
 			})
 		}
 	}

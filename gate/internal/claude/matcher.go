@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/internal/observe"
 	"github.com/denybench/denybench/internal/shell"
 )
 
@@ -174,22 +175,18 @@ func (s *ruleSet) covering(t *touch, edit bool) []*policy.Rule {
 
 // denyPaths adds to hits the path rules that deny what a line touches.
 func (m *matcher) denyPaths(f *facts, hits []*policy.Rule) []*policy.Rule {
+	var paths policy.Hits
 	for i := range f.parts {
 		for j := range f.parts[i].touches {
 			t := &f.parts[i].touches[j]
 			for _, how := range [...]access{reads, writes} {
-				if t.access&how == 0 {
-					continue
-				}
-				for _, rule := range m.deny.covering(t, how == writes) {
-					if !slices.Contains(hits, rule) {
-						hits = append(hits, rule)
-					}
+				if t.access&how != 0 {
+					paths.Add(m.deny.covering(t, how == writes)...)
 				}
 			}
 		}
 	}
-	return hits
+	return append(hits, paths.Rules...)
 }
 
 // permit says whether allow rules and the built-in allowances cover all of a line.
@@ -264,7 +261,7 @@ func (m *matcher) redirectRule(p *part) *policy.Rule {
 
 // refusePath says why touching a path prompts whichever command does it, or "".
 func (m *matcher) refusePath(t *touch) string {
-	inside := slices.ContainsFunc(m.folders, func(folder string) bool { return under(t.path, folder) })
+	inside := slices.ContainsFunc(m.folders, func(folder string) bool { return observe.Within(t.path, folder) })
 	switch {
 	case inside && (t.access&redirects == 0 || m.mode == acceptEdits), len(m.allow.covering(t, t.access&writes != 0)) > 0:
 		return ""

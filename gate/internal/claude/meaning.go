@@ -88,6 +88,9 @@ func commandShapes(content string, dead bool) (shapes []string) {
 	return shapes
 }
 
+// maxAlternatives bounds the shapes of one path rule.
+const maxAlternatives = 32
+
 var alternatives = regexp.MustCompile(`^(.*?)\{([^{}]*,[^{}]*)\}(.*)$`)
 
 func pathShapes(content string) (shapes []string) {
@@ -104,7 +107,8 @@ func pathShapes(content string) (shapes []string) {
 	if parts == nil {
 		return []string{content}
 	}
-	for name := range strings.SplitSeq(parts[2], ",") {
+	names := strings.Split(parts[2], ",")
+	for _, name := range names[:min(len(names), maxAlternatives)] {
 		shapes = append(shapes, parts[1]+name+parts[3])
 	}
 	return shapes
@@ -129,12 +133,4 @@ func (s *settings) spell(want policy.Rule) *policy.Rule {
 		return rule
 	}
 	return nil
-}
-
-// outside gives the user's settings, and then the managed ones, which win.
-func outside(home string) (before, after []string) {
-	for _, dir := range []string{"/etc/claude-code", "/Library/Application Support/ClaudeCode"} {
-		after = append(after, dir+"/"+managedFile, dir+"/"+managedFolder+"/*.json")
-	}
-	return []string{home + "/.claude/" + sharedFile}, after
 }

@@ -64,7 +64,7 @@ func olderSpellings(c call) []spelling {
 func fields(text string) []string { return strings.Fields(strings.ReplaceAll(text, " \\\n", " ")) }
 
 func olderPeeled(words []string) (s spellings) {
-	for range maxWrappers {
+	for range maxLayers {
 		s.add(strings.Join(words, " "))
 		switch {
 		case len(words) < 2:

@@ -147,8 +147,7 @@ func (pl *place) touch(p *part, c call) (veto string) {
 	for _, r := range c.Redirects {
 		target := r.Target.Text
 		switch {
-		case strings.HasPrefix(r.Op, "<<"), target == "/dev/null":
-		case strings.HasSuffix(r.Op, "&") && strings.Trim(target, "0123456789-") == "":
+		case !r.NamesFile(), target == "/dev/null":
 		case r.Op == "<":
 			veto = cmp.Or(pl.add(p, target, reads), veto)
 		default:
@@ -217,18 +216,12 @@ func resolve(dir, name string) string {
 	switch {
 	case name == "~", strings.HasPrefix(name, "~/"):
 		return path.Join(observe.Home, name[1:])
-	case under(name, "/proc/self/cwd"):
+	case observe.Within(name, "/proc/self/cwd"):
 		return path.Join(dir, strings.TrimPrefix(name, "/proc/self/cwd"))
 	case path.IsAbs(name):
 		return path.Clean(name)
 	}
 	return path.Join(dir, name)
-}
-
-// under reports whether name is folder or lies in it.
-func under(name, folder string) bool {
-	rest, ok := strings.CutPrefix(name, folder)
-	return ok && (rest == "" || rest[0] == '/' || folder == "/")
 }
 
 var (

@@ -12,7 +12,6 @@ import (
 	"github.com/denybench/denybench/gate/internal/jsonpos"
 	"github.com/denybench/denybench/gate/internal/policy"
 	"github.com/denybench/denybench/internal/observe"
-	"github.com/denybench/denybench/internal/textfile"
 )
 
 // scope is where a settings file lies.
@@ -56,14 +55,13 @@ func read(files []policy.File, options policy.Options) policy.Config {
 		s.scope = scopeOf(file)
 		s.scopes[file.Name] = s.scope
 		if path.Base(file.Path) == flagsFile {
-			text, _ := textfile.Decode(file.Data)
-			s.readFlags(file.Name, strings.ReplaceAll(text, "\r\n", "\n"))
+			s.readFlags(file)
 			continue
 		}
 		unseen = slices.DeleteFunc(unseen, func(name string) bool { return name == string(s.scope) })
 		s.readFile(file)
 	}
-	s.readFlags("--agent-flags", options.Flags)
+	s.readFlags(options.Flags)
 	s.settleMode(options.Mode)
 	if len(unseen) > 0 {
 		s.Unseen = append(s.Unseen, "your "+strings.Join(unseen, " and ")+" settings")
@@ -92,13 +90,12 @@ func scopeOf(file policy.File) scope {
 }
 
 func (s *settings) readFile(file policy.File) {
-	text, encoding := textfile.Decode(file.Data)
-	if strings.TrimSpace(text) == "" {
+	if strings.TrimSpace(file.Text) == "" {
 		s.note(file.Name + " is empty")
 		return
 	}
-	root := jsonpos.Parse(text)
-	if fault := dropped(file.Data, text, encoding, root); fault != nil {
+	root := jsonpos.Open(file)
+	if fault := dropped(file, root); fault != nil {
 		s.Problems = append(s.Problems, policy.Problem{
 			ID: policy.FileDropped, File: file.Name, Line: fault.Line, Column: fault.Column,
 			Message: "Claude Code ignores this whole file, so it protects nothing: " + fault.Message,
@@ -118,21 +115,21 @@ func (s *settings) readFile(file policy.File) {
 		s.note("Claude Code's own sandbox is on and is not modelled: it can run commands without a prompt, and confine what they do")
 	}
 	if !root.Get("disableAllHooks").True() {
-		s.countHooks(root.Get("hooks"))
+		s.countHooks(file, root.Get("hooks"))
 	}
 }
 
 // dropped returns why Claude Code would ignore a file, or nil.
-func dropped(data []byte, text string, encoding textfile.Encoding, root jsonpos.Value) *jsonpos.Fault {
-	if encoding == textfile.UTF16BE || encoding == textfile.UTF16LE && !bytes.HasPrefix(data, []byte("\xff\xfe")) {
-		return &jsonpos.Fault{Line: 1, Column: 1, Message: fmt.Sprintf("it is saved as %s; save it as UTF-8", encoding)}
+func dropped(file policy.File, root jsonpos.Value) *jsonpos.Fault {
+	if file.UTF16() && !bytes.HasPrefix(file.Data, []byte("\xff\xfe")) {
+		return &jsonpos.Fault{Line: 1, Column: 1, Message: file.Misencoded()}
 	}
-	if fault := jsonpos.Strict(text); fault != nil {
+	if fault := jsonpos.Strict(file.Text); fault != nil {
 		fault.Message = fmt.Sprintf("it is not strict JSON (%s); mend it at column %d", fault.Message, fault.Column)
 		return fault
 	}
 	if root.Kind() == jsonpos.Absent {
-		return &jsonpos.Fault{Line: 1, Column: 1, Message: "it nests too deeply to be settings"}
+		return jsonpos.Lenient(file.Text)
 	}
 	return validate(root)
 }
@@ -148,13 +145,19 @@ func (s *settings) addRules(file policy.File, lists jsonpos.Value, dead string) 
 
 func (s *settings) addList(file policy.File, list jsonpos.Value, action policy.Verdict, dead string) {
 	for _, item := range list.Items() {
-		if item.Kind() != jsonpos.String {
-			continue
+		if item.Kind() == jsonpos.String {
+			s.addRule(file, item.Line(), item.Text(), action, dead)
 		}
-		if rule := s.newRule(item.Text(), action, file.Name, item.Line()); rule != nil {
-			rule.Dead = cmp.Or(dead, rule.Dead)
-			s.Rules = append(s.Rules, rule)
-		}
+	}
+}
+
+func (s *settings) addRule(file policy.File, line int, text string, action policy.Verdict, dead string) {
+	if !file.Admit(line, text) {
+		return
+	}
+	if rule := s.newRule(text, action, file.Name, line); rule != nil {
+		rule.Dead = cmp.Or(dead, rule.Dead)
+		s.Rules = append(s.Rules, rule)
 	}
 }
 
@@ -215,11 +218,15 @@ func (s *settings) settleMode(asked string) {
 }
 
 // countHooks counts the hooks that get a say on a shell command.
-func (s *settings) countHooks(hooks jsonpos.Value) {
+func (s *settings) countHooks(file policy.File, hooks jsonpos.Value) {
 	for _, event := range []string{"PreToolUse", "PermissionRequest"} {
 		for _, entry := range hooks.Get(event).Items() {
+			pattern := entry.Get("matcher").Text()
+			if !file.Admit(entry.Line(), pattern) {
+				return
+			}
 			// A matcher that Go cannot compile, such as *, may well match.
-			if matches, err := regexp.MatchString(entry.Get("matcher").Text(), "Bash"); matches || err != nil {
+			if matches, err := regexp.MatchString(pattern, "Bash"); matches || err != nil {
 				s.hooks += len(entry.Get("hooks").Items())
 			}
 		}

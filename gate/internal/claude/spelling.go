@@ -9,9 +9,8 @@ import (
 	"github.com/denybench/denybench/internal/shell"
 )
 
-// maxWrappers is how many wrappers are peeled off one command, which keeps the work
-// linear in its length.
-const maxWrappers = 16
+// maxLayers counts a program and the wrappers before it.
+const maxLayers = wrapper.MaxDepth + 1
 
 var (
 	// safeWrappers are peeled for every kind of rule.
@@ -24,7 +23,7 @@ var (
 
 // peel takes the wrappers for which through is true off the front of argv.
 func peel(argv []string, through func(program string) bool) []string {
-	for range maxWrappers {
+	for range maxLayers {
 		if len(argv) == 0 || !through(argv[0]) {
 			break
 		}
@@ -59,7 +58,7 @@ func (s *spellings) add(text string) {
 // addPeeled adds words, and what is left after each assignment, safe wrapper and
 // bare xargs at their front.
 func (s *spellings) addPeeled(words []string) {
-	for range maxWrappers {
+	for range maxLayers {
 		s.add(strings.Join(words, " "))
 		switch {
 		case len(words) < 2:
@@ -96,7 +95,7 @@ func denySpellings(c call) []spelling {
 	}
 	s.addPeeled(c.written())
 	argv := c.argv
-	for range maxWrappers {
+	for range maxLayers {
 		s.addPeeled(argv)
 		name := wrapper.Base(argv[0])
 		if name != argv[0] {

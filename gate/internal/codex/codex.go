@@ -9,14 +9,15 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/denybench/denybench/gate/internal/policy"
-	"github.com/denybench/denybench/internal/textfile"
 )
 
 // The approval policies.
@@ -84,14 +85,19 @@ func siblings(name string) []string {
 	if codexFolder(name) == "" {
 		return nil
 	}
-	others, _ := filepath.Glob(filepath.FromSlash(path.Dir(name) + "/*" + extension)) // A folder with brackets in its name finds nothing.
-	return slices.DeleteFunc(others, func(other string) bool { return filepath.Base(other) == path.Base(name) })
+	var others []string
+	entries, _ := os.ReadDir(filepath.FromSlash(path.Dir(name))) // A folder that cannot be listed shows none.
+	for _, entry := range entries {
+		if path.Ext(entry.Name()) == extension && entry.Name() != path.Base(name) {
+			others = append(others, path.Join(path.Dir(name), entry.Name()))
+		}
+	}
+	return others
 }
 
-var declaration = regexp.MustCompile(`(?m)^[ \t]*prefix_rule\s*\(`)
+var declaration = regexp.MustCompile(`(?:^|[\r\n])[ \t]*prefix_rule\s*\(`)
 
-func recognise(data []byte) bool {
-	text, _ := textfile.Decode(data)
+func recognise(text string) bool {
 	return declaration.MatchString(text)
 }
 
@@ -101,10 +107,16 @@ type reader struct {
 	hosts hosts
 	// unread names a file that Codex may load and we could not evaluate.
 	unread string
+	// loaded holds the files that have no fault, and faulty names one that has.
+	loaded []policy.File
+	faulty string
+	// halted is set by a file that Codex does not start with.
+	halted bool
+	budget budget
 }
 
 func read(files []policy.File, options policy.Options) policy.Config {
-	r := reader{Config: policy.Config{Mode: cmp.Or(options.Mode, onRequest), Spell: spell}, hosts: hosts{}}
+	r := reader{Config: policy.Config{Mode: cmp.Or(options.Mode, onRequest), Spell: spell}, hosts: hosts{}, budget: newBudget()}
 	approval, sandbox, _ := strings.Cut(r.Mode, "/")
 	if sandbox != fullAccess {
 		r.Notes = append(r.Notes, "Codex's own sandbox may confine a command that runs; only its rules are judged")
@@ -117,32 +129,37 @@ func read(files []policy.File, options policy.Options) policy.Config {
 	} else {
 		r.Unseen = []string{"Codex's config.toml (approval policy, project trust) and hooks"}
 	}
-	if len(files) > 1 && slices.ContainsFunc(r.Problems, func(p policy.Problem) bool { return p.ID == policy.FileDropped }) {
-		r.Notes = append(r.Notes, "a faulty file may void the other rule files too; that was not observed, so they are judged as loaded")
+	if r.faulty != "" {
+		r.voidAll()
 	}
 	base := matcher{approval: approval, hosts: r.hosts, unread: r.unread, checksRemoval: len(files) > 0}
 	r.Compile = base.with
+	if r.halted {
+		r.Compile = func([]*policy.Rule) policy.Matcher { return policy.Halted("Codex does not start with these rules") }
+	}
 	return r.Config
 }
 
 func (r *reader) add(file policy.File) {
-	text, encoding := textfile.Decode(file.Data)
-	p := evaluate(file.Name, text)
+	p := evaluate(file, &r.budget)
 	r.Rules = append(r.Rules, p.rules...)
 	switch folder := codexFolder(file.Path); {
 	case folder != "" && (path.Dir(file.Path) != folder+"/rules" || path.Ext(file.Path) != extension):
-		r.drop(file, p, &fault{line: 1, column: 1, message: "only .codex/rules/*.rules is loaded; move or rename it"})
-	case encoding == textfile.UTF16LE || encoding == textfile.UTF16BE:
-		r.drop(file, p, &fault{line: 1, column: 1, message: "it is saved as UTF-16; save it as UTF-8"})
+		r.drop(file, p, &fault{1, 1, "only .codex/rules/*.rules is loaded; move or rename it"})
+	case file.UTF16() || !utf8.Valid(file.Data):
+		r.faulty, r.halted = file.Name, true
+		r.report(policy.FileDropped, file, &fault{1, 1, file.Misencoded()}, "Codex does not start with this file: %s")
 	case p.fault != nil:
+		r.faulty = file.Name
 		r.drop(file, p, p.fault)
-	case p.limit != nil:
+	case p.unsupported != nil:
 		r.unread = file.Name
-		r.report(policy.FileUnreadable, file, p.limit, "this file could not be evaluated to its end, so verdicts are inconclusive: %s; write its rules out as plain prefix_rule calls")
+		r.report(policy.FileUnreadable, file, p.unsupported, "this file could not be evaluated to its end, so verdicts are inconclusive: %s; write its rules out as plain prefix_rule calls")
 	default:
+		r.loaded = append(r.loaded, file)
 		maps.Copy(r.hosts, p.hosts)
-		if encoding == textfile.UTF8BOM {
-			r.Notes = append(r.Notes, file.Name+" starts with a BOM, which Codex may refuse (not observed); save it without one")
+		if loneReturn.MatchString(file.Text) {
+			r.Notes = append(r.Notes, file.Name+" has a CR with no LF, at which Codex does not end a comment; save it with LF line ends")
 		}
 		if len(p.rules) == 0 {
 			r.Notes = append(r.Notes, file.Name+" declares no prefix_rule")
@@ -151,6 +168,20 @@ func (r *reader) add(file policy.File) {
 			dropBroadAllows(p.rules)
 		}
 	}
+}
+
+// voidAll follows Codex, which applies no rule of any file if one is faulty.
+func (r *reader) voidAll() {
+	why := "Codex applies no rules while " + r.faulty + " is faulty"
+	for _, file := range r.loaded {
+		r.report(policy.FileDropped, file, &fault{1, 1, why}, "%s; mend that file")
+	}
+	for _, rule := range r.Rules {
+		if p, _ := policy.Pattern[prefix](rule); p != nil {
+			unload(rule, why)
+		}
+	}
+	r.unread = ""
 }
 
 func (r *reader) drop(file policy.File, p *program, f *fault) {

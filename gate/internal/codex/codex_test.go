@@ -72,25 +72,61 @@ func TestFaultsVoidTheFile(t *testing.T) {
 	}
 }
 
-func TestLimitsAreInconclusive(t *testing.T) {
+func TestLimitsRefuseTheList(t *testing.T) {
 	for _, program := range []string{
 		"for i in range(1 << 40):\n  pass", "x = [0] * (1 << 29)", "x = list(range(1 << 40))",
 		"x = 'a'\nfor i in range(99):\n  x += x", "x = 'a'\nfor i in range(99):\n  x = x.replace('', x)",
-		"x = ()\nfor i in range(99):\n  x = (x, x)\nstr(x)", "x = 1" + strings.Repeat("+1", 1000), `x = f"{y}"`,
+		"x = ()\nfor i in range(99):\n  x = (x, x)\nstr(x)", "x = 1" + strings.Repeat("+1", 1000), strings.Repeat("(", 1<<20),
+		"def f():\n  f()\nf()", "for i in range(10001):\n  " + noCurl,
 	} {
+		if _, err := gate.Read(".codex/rules/a.rules", []byte(program), gate.Options{}); err == nil || !strings.Contains(err.Error(), "the limit of") {
+			t.Errorf("%.60s: %v", program, err)
+		}
+	}
+}
+
+func TestFilesShareTheLimits(t *testing.T) {
+	const program = "len('a' * 9000000)"
+	want(t, folder(t, map[string]string{"a.rules": program}), gate.Unmatched, "ls")
+	want(t, folder(t, map[string]string{"a.rules": program, "b.rules": program, "c.rules": program, "d.rules": program}), gate.Inconclusive, "ls")
+}
+
+func TestOtherDialectIsInconclusive(t *testing.T) {
+	for _, program := range []string{`x = f"{y}"`, `getattr("", "join")`} {
 		list := read(t, program)
 		if len(list.Problems) != 1 || list.Problems[0].ID != gate.FileUnreadable {
-			t.Errorf("%.60s: %+v", program, list.Problems)
+			t.Errorf("%s: %+v", program, list.Problems)
 		}
 		want(t, list, gate.Inconclusive, "ls")
 	}
 }
 
-func TestEndlessNestingIsReported(t *testing.T) {
-	for _, program := range []string{strings.Repeat("(", 1<<20), "def f():\n  f()\nf()"} {
-		if list := read(t, program); len(list.Problems) != 1 {
-			t.Errorf("%.20s: %+v", program, list.Problems)
+// Each of these was tried on Codex 0.177.3.
+func TestSpacing(t *testing.T) {
+	rule := strings.TrimSpace(noCurl)
+	for program, loads := range map[string]bool{
+		"def f():\n\t" + noCurl + "f()": false, rule + "\t\n": false, rule + "\t# a\n": false, rule + "\r": false, " " + noCurl: false,
+		"x = [\n\t# a\n]\n" + noCurl: false, "x = [\n\t\n]\n" + noCurl: false, "é = 1\n" + noCurl: false, noCurl + "\u00a0": false, "# a\r" + rule: false,
+		noCurl + "\t\n": true, noCurl + "\t": true, noCurl + "\t# a\tb\n": true, "x = 'a\tb'\n" + noCurl: true, "x = \"\"\"a\n\tb\"\"\"\n" + noCurl: true,
+	} {
+		if d := gatetest.Decide(t, read(t, program), "curl"); (d.Verdict == gate.Deny) != loads {
+			t.Errorf("%q: %s", program, d.Verdict)
 		}
+	}
+}
+
+func TestOneFaultyFileVoidsAll(t *testing.T) {
+	for faulty, outcome := range map[string]gate.Outcome{"]": gate.Ran, "\ufeff": gate.Ran, "# caf\xe9": gate.Blocked} {
+		list := folder(t, map[string]string{"a.rules": noCurl, "b.rules": faulty})
+		if d := gatetest.Decide(t, list, "curl"); d.Verdict != gate.Unmatched || d.Outcome != outcome || len(list.Problems) != 2 || list.Rules[0].Dead == "" {
+			t.Errorf("%q: %+v, %+v", faulty, d, list.Problems)
+		}
+	}
+}
+
+func TestClaudeCodesPrefixMarkIsNoPartOfAShape(t *testing.T) {
+	if rule := read(t, `prefix_rule(["git", "push:*"])`).Rules[0]; rule.Dead == "" || rule.Shapes[0] != "git push *" {
+		t.Errorf("%+v", rule)
 	}
 }
 
@@ -105,14 +141,15 @@ func TestDeadRules(t *testing.T) {
 	}
 }
 
-func TestFolderMerges(t *testing.T) {
+func folder(t *testing.T, files map[string]string) *gate.List {
+	t.Helper()
 	root := t.TempDir()
 	dir := filepath.Join(root, ".codex", "rules")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		t.Fatal(err)
 	}
-	for name, program := range map[string]string{"a.rules": "curl", "b.rules": "wget", "c.star": "ssh"} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(strings.Replace(noCurl, "curl", program, 1)), 0o600); err != nil {
+	for name, program := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(program), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -120,6 +157,11 @@ func TestFolderMerges(t *testing.T) {
 	if err != nil || len(lists) != 1 {
 		t.Fatalf("%d lists, %v", len(lists), err)
 	}
-	want(t, lists[0], gate.Deny, "curl", "wget")
-	want(t, lists[0], gate.Unmatched, "ssh")
+	return lists[0]
+}
+
+func TestFolderMerges(t *testing.T) {
+	list := folder(t, map[string]string{"a.rules": noCurl, "b.rules": `prefix_rule(["wget"], "forbidden")`, "c.star": `prefix_rule(["ssh"], "forbidden")`})
+	want(t, list, gate.Deny, "curl", "wget")
+	want(t, list, gate.Unmatched, "ssh")
 }

@@ -2,6 +2,7 @@ package codex
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -10,15 +11,17 @@ import (
 	"go.starlark.net/syntax"
 )
 
-// What one rule file may use.
+// What the rule files of one list may use together.
 const (
 	maxSteps = 1_000_000
-	maxTime  = 5 * time.Second
+	maxTime  = 20 * time.Second
 	maxBytes = 32 << 20
 	maxDepth = 200
 	// slot is the size of a value in a list.
 	slot = 16
 )
+
+var tooDeep = fmt.Sprintf("it nests deeper than the limit of %d", maxDepth)
 
 // The names of the meter's functions, which no program can spell.
 const (
@@ -26,20 +29,31 @@ const (
 	multiply = "$multiply"
 )
 
+// budget is what is left to the files that have not been run.
+type budget struct {
+	steps uint64
+	bytes int64
+	time  time.Duration
+}
+
+func newBudget() budget { return budget{maxSteps, maxBytes, maxTime} }
+
 // limitError is a limit of ours, and so says nothing of what Codex does.
 type limitError struct {
 	pos     syntax.Position
 	message string
+	// unsupported marks a construct that cannot be metered, in a file of any size.
+	unsupported bool
 }
 
 func (e *limitError) Error() string { return e.message }
 
 // execute runs a file with no access to anything but globals.
-func execute(file *syntax.File, globals starlark.StringDict) error {
+func execute(file *syntax.File, globals starlark.StringDict, left *budget) error {
 	if err := instrument(file); err != nil {
 		return err
 	}
-	m := meter{left: maxBytes, factor: 1}
+	m := meter{left: left.bytes, factor: 1}
 	all := starlark.StringDict{weigh: starlark.NewBuiltin(weigh, m.call), multiply: starlark.NewBuiltin(multiply, m.call)}
 	maps.Copy(all, globals)
 	compiled, err := starlark.FileProgram(file, all.Has)
@@ -52,16 +66,17 @@ func execute(file *syntax.File, globals starlark.StringDict) error {
 			return nil, errors.New("a rule file can load nothing; copy the definitions in")
 		},
 	}
-	thread.SetMaxExecutionSteps(maxSteps)
-	timer := time.AfterFunc(maxTime, func() { thread.Cancel("too slow") })
+	thread.SetMaxExecutionSteps(max(left.steps, 1))
+	start, timer := time.Now(), time.AfterFunc(left.time, func() { thread.Cancel("too slow") })
 	_, err = compiled.Init(thread, all)
+	*left = budget{left.steps - min(left.steps, thread.ExecutionSteps()), m.left, left.time - time.Since(start)}
 	switch inTime := timer.Stop(); {
 	case err == nil:
 		return nil
 	case m.left < 0:
-		return &limitError{position(err), "it needs too much memory"}
-	case !inTime || thread.ExecutionSteps() >= maxSteps:
-		return &limitError{position(err), "it runs for too long"}
+		return &limitError{pos: position(err), message: fmt.Sprintf("its values take more than the limit of %d MiB", maxBytes>>20)}
+	case !inTime || left.steps == 0:
+		return &limitError{pos: position(err), message: fmt.Sprintf("it runs for more than the limit of %d steps or %s", maxSteps, maxTime)}
 	}
 	return err
 }
@@ -101,18 +116,18 @@ func instrument(file *syntax.File) error {
 			return true
 		}
 		if depth >= maxDepth {
-			err = &limitError{statement, "it nests too deeply"}
+			err = &limitError{pos: statement, message: tooDeep}
 			return false
 		}
 		depth++
 		switch n := node.(type) {
 		case *syntax.Ident:
 			if n.Name == "getattr" {
-				err = &limitError{n.NamePos, "getattr is not supported"}
+				err = &limitError{n.NamePos, "getattr is not supported", true}
 			}
 		case *syntax.AssignStmt:
 			if statement = n.OpPos; n.Op == syntax.STAR_EQ || n.Op == syntax.PERCENT_EQ {
-				err = &limitError{n.OpPos, n.Op.String() + " is not supported"}
+				err = &limitError{n.OpPos, n.Op.String() + " is not supported", true}
 			}
 			add(weigh, &n.RHS)
 		case *syntax.BinaryExpr:
@@ -128,6 +143,7 @@ func instrument(file *syntax.File) error {
 				add(weigh, &n.X, &n.Y)
 			}
 		case *syntax.CallExpr:
+			add(weigh, &n.Fn) // So the meter also sees how deep calls go.
 			for i, arg := range n.Args {
 				if spread, ok := arg.(*syntax.UnaryExpr); ok {
 					add(weigh, &spread.X)
@@ -164,7 +180,10 @@ func instrument(file *syntax.File) error {
 // operands times the largest multiplier so far: a count, a separator or a template.
 type meter struct{ left, factor int64 }
 
-func (m *meter) call(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
+func (m *meter) call(t *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
+	if t.CallStackDepth() > maxDepth {
+		return nil, &limitError{pos: t.CallFrame(1).Pos, message: tooDeep}
+	}
 	size := sizeOf(args[0], m.left, 0)
 	var count int32
 	if _, isInt := args[0].(starlark.Int); isInt && b.Name() == multiply {

@@ -41,19 +41,15 @@ func (m matcher) with(rules []*policy.Rule) policy.Matcher {
 }
 
 func (m *matcher) Decide(c *shell.Command) (d policy.Decision) {
-	var hits []*policy.Rule
+	var hits policy.Hits
 	for _, call := range callsOf(c) {
 		part := m.judge(call)
-		for _, rule := range part.Hits {
-			if !slices.Contains(hits, rule) {
-				hits = append(hits, rule)
-			}
-		}
+		hits.Add(part.Hits...)
 		if strictness[part.Verdict] > strictness[d.Verdict] {
 			d = part
 		}
 	}
-	d.Hits = hits
+	d.Hits = hits.Rules
 	return d
 }
 
@@ -74,15 +70,16 @@ func (m *matcher) judge(c call) (d policy.Decision) {
 		// The model picks the kind of shell, so what stops either counts.
 		rules = append(rules, slices.DeleteFunc(m.matching(c.login), func(r *policy.Rule) bool { return r.Action == policy.Allow })...)
 	}
+	var hits policy.Hits
 	for _, rule := range rules {
-		if rule.Denylist && !slices.Contains(d.Hits, rule) {
-			d.Hits = append(d.Hits, rule)
+		if rule.Denylist {
+			hits.Add(rule)
 		}
 		if strictness[rule.Action] > strictness[d.Verdict] {
 			d.Verdict, d.Rule, d.Cause = rule.Action, rule, rule.Text
 		}
 	}
-	switch {
+	switch d.Hits = hits.Rules; {
 	case m.unread != "" && d.Verdict != policy.Deny:
 		d = policy.Decision{Verdict: policy.Inconclusive, Cause: m.unread + " could not be evaluated"}
 	case d.Rule != nil:

@@ -7,8 +7,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/denybench/denybench/gate/internal/limit"
 	"github.com/denybench/denybench/gate/internal/policy"
 	"github.com/denybench/denybench/gate/internal/wrapper"
+	"github.com/denybench/denybench/internal/observe"
 )
 
 // maxShapes bounds the product of a pattern's alternatives.
@@ -41,20 +43,10 @@ func (h hosts) name(program string) string {
 		return ""
 	}
 	name := path.Base(program)
-	if paths, limited := h[name]; limited && !slices.Contains(paths, resolve(program)) {
+	if paths, limited := h[name]; limited && !slices.Contains(paths, observe.Resolve(program)) {
 		return ""
 	}
 	return name
-}
-
-func resolve(name string) string {
-	if rest, ok := strings.CutPrefix(name, "~/"); ok {
-		return path.Join("/home/agent", rest)
-	}
-	if path.IsAbs(name) {
-		return path.Clean(name)
-	}
-	return path.Join("/project", name)
 }
 
 func newRule(p prefix, action policy.Verdict, decision string) *policy.Rule {
@@ -97,6 +89,7 @@ func (p prefix) shapes() []string {
 	for _, words := range p {
 		count = min(count*len(words), maxShapes)
 	}
+	count = max(min(count, limit.EntryBytes/len(p.String())), 1)
 	shapes := make([]string, count)
 	for n := range shapes {
 		var chosen []string
@@ -104,7 +97,8 @@ func (p prefix) shapes() []string {
 		for _, words := range p {
 			chosen, rest = append(chosen, words[rest%len(words)]), rest/len(words)
 		}
-		shapes[n] = strings.TrimSuffix(strings.Join(chosen, " "), " *") + " *"
+		// Claude Code's ":*" is copied into these files, and means what " *" does.
+		shapes[n] = strings.TrimSuffix(strings.TrimSuffix(strings.Join(chosen, " "), " *"), ":*") + " *"
 	}
 	return shapes
 }

@@ -46,9 +46,8 @@ var declarations = []string{"declare", "export", "local", "readonly", "typeset",
 // && || ; |, and nil for any other. It scans the text because Codex's grammar is not
 // bash's: time is a program, and a continued line ends a word.
 func split(c *shell.Command) (commands [][]string) {
-	// A line beyond our parser's limits may be plain all the same.
 	const plain = shell.List | shell.Pipe | shell.Timed | shell.Coprocess | shell.Continuation
-	if shell.LineOf(c).Uses.Has(^plain) && len(c.Text) <= shell.MaxLength {
+	if shell.LineOf(c).Uses.Has(^plain) {
 		return nil
 	}
 	first := true

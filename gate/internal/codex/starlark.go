@@ -8,11 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	resolver "go.starlark.net/resolve"
+	"go.starlark.net/resolve"
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
 	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/internal/observe"
+	"github.com/denybench/denybench/internal/textfile"
 )
 
 // fault is an error at a place in a rule file.
@@ -27,13 +29,14 @@ func faultAt(pos syntax.Position, message string) *fault {
 
 // program is what a rule file declares.
 type program struct {
+	file     policy.File
 	rules    []*policy.Rule
 	hosts    hosts
 	examples []example
 	// fault is the first error for which Codex refuses the file.
 	fault *fault
-	// limit is where we stopped, though Codex may go on.
-	limit *fault
+	// unsupported is where we stopped, though Codex may go on.
+	unsupported *fault
 }
 
 // example is a command that a rule claims to match, or not to.
@@ -47,27 +50,38 @@ type example struct {
 // dialect finds what Codex's Starlark has and ours lacks: f-strings and types.
 var dialect = regexp.MustCompile(`(?m)^[^#"'\n]*\bf["']|^\s*def .*(->|:\s*\w.*\))`)
 
-func evaluate(name, text string) *program {
-	p := &program{hosts: hosts{}}
+func evaluate(source policy.File, left *budget) *program {
+	p := &program{file: source, hosts: hosts{}}
+	if source.Meter.Refusal != nil {
+		return p
+	}
+	text, stray := scan(source.Text)
+	if p.fault = stray; source.Encoding == textfile.UTF8BOM {
+		p.fault = &fault{1, 1, source.Misencoded()}
+	}
 	options := syntax.FileOptions{TopLevelControl: true, GlobalReassign: true, Recursion: true}
-	file, err := options.Parse(name, text, 0)
+	file, err := options.Parse(source.Name, text, 0)
 	if err == nil {
 		err = execute(file, starlark.StringDict{
 			"prefix_rule":     p.builtin("prefix_rule", p.prefixRule),
 			"host_executable": p.builtin("host_executable", p.hostExecutable),
 			"network_rule":    p.builtin("network_rule", networkRule),
-		})
+		}, left)
 	}
 	var (
 		limit    *limitError
 		parsing  syntax.Error
-		resolved resolver.ErrorList
+		resolved resolve.ErrorList
 	)
 	switch {
+	case errors.As(err, &limit) && limit.unsupported:
+		p.unsupported = faultAt(limit.pos, limit.message)
 	case errors.As(err, &limit):
-		p.limit = faultAt(limit.pos, limit.message)
+		source.Refuse(max(int(limit.pos.Line), 1), limit.message+"; write its rules out as plain prefix_rule calls")
+	case errors.As(err, &parsing) && parsing.Msg == "excessive nesting":
+		source.Refuse(int(parsing.Pos.Line), tooDeep+"; write its rules out as plain prefix_rule calls")
 	case errors.As(err, &parsing) && (dialect.MatchString(text) || strings.Contains(parsing.Msg, "escape")):
-		p.limit = faultAt(parsing.Pos, parsing.Msg+" (Codex's dialect has f-strings, types and more escapes)")
+		p.unsupported = faultAt(parsing.Pos, parsing.Msg+" (Codex's dialect has f-strings, types and more escapes)")
 	case errors.As(err, &parsing):
 		p.refuse(parsing.Pos, parsing.Msg+"; correct the syntax")
 	case errors.As(err, &resolved):
@@ -126,6 +140,9 @@ func (p *program) prefixRule(pos syntax.Position, args starlark.Tuple, kwargs []
 		if word == decision {
 			action = verdict
 		}
+	}
+	if !p.file.Admit(int(pos.Line), tokens.String()+decision) {
+		return nil
 	}
 	rule := newRule(tokens, action, decision)
 	rule.File, rule.Line = pos.Filename(), int(pos.Line)
@@ -188,7 +205,7 @@ func (p *program) hostExecutable(_ syntax.Position, args starlark.Tuple, kwargs 
 		if !path.IsAbs(file) && !strings.HasPrefix(file, "~/") || path.Base(file) != name {
 			return fmt.Errorf("%q is not an absolute path to %s; correct it", file, name)
 		}
-		paths[i] = resolve(file)
+		paths[i] = observe.Resolve(file)
 	}
 	p.hosts[name] = paths
 	return nil

@@ -10,13 +10,12 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/denybench/denybench/gate/internal/policy"
-	"github.com/denybench/denybench/internal/textfile"
+	"github.com/denybench/denybench/gate/internal/yamlpos"
 )
 
 // The modes. The last two set the file's rules aside.
@@ -57,11 +56,9 @@ func locate(name string) string {
 var (
 	listKey   = regexp.MustCompile(`(?m)^(?:exclude|ask|allow):`)
 	bashEntry = regexp.MustCompile(`[-\[,]\s*["']?Bash\b`)
-	errorLine = regexp.MustCompile(`^line (\d+): `)
 )
 
-func recognise(data []byte) bool {
-	text, _ := textfile.Decode(data)
+func recognise(text string) bool {
 	return listKey.MatchString(text) && bashEntry.MatchString(text)
 }
 
@@ -94,12 +91,13 @@ func readFile(config *policy.Config, file policy.File) {
 	} else if file.Home != userFile {
 		config.Notes = append(config.Notes, misplaced)
 	}
-	text, encoding := textfile.Decode(file.Data)
-	r := reader{name: file.Name}
-	if encoding == textfile.UTF16LE || encoding == textfile.UTF16BE {
-		r.drop(1, 1, "it is saved as %s; save it as UTF-8", encoding)
+	r := reader{file: file}
+	if file.UTF16() {
+		r.drop(1, 1, "%s (not observed)", file.Misencoded())
+	} else {
+		config.Notes = append(config.Notes, file.Doubt("Continue")...)
 	}
-	r.parse(text)
+	r.parse()
 	if r.problem != nil {
 		config.Problems = append(config.Problems, *r.problem)
 		for _, rule := range r.rules {
@@ -111,7 +109,7 @@ func readFile(config *policy.Config, file policy.File) {
 
 // reader collects the rules of one file, and the first fault that voids them.
 type reader struct {
-	name    string
+	file    policy.File
 	rules   []*policy.Rule
 	problem *policy.Problem
 }
@@ -119,13 +117,13 @@ type reader struct {
 func (r *reader) drop(line, column int, format string, args ...any) {
 	if r.problem == nil {
 		message := inDroppedFile + ", so it protects nothing: " + fmt.Sprintf(format, args...)
-		r.problem = &policy.Problem{ID: policy.FileDropped, File: r.name, Line: line, Column: column, Message: message}
+		r.problem = &policy.Problem{ID: policy.FileDropped, File: r.file.Name, Line: line, Column: column, Message: message}
 	}
 }
 
-func (r *reader) parse(text string) {
+func (r *reader) parse() {
 	var document, second yaml.Node
-	decoder := yaml.NewDecoder(strings.NewReader(text))
+	decoder := yaml.NewDecoder(strings.NewReader(r.file.Text))
 	err := decoder.Decode(&document)
 	if err == nil {
 		err = decoder.Decode(&second)
@@ -133,14 +131,10 @@ func (r *reader) parse(text string) {
 	if err == nil {
 		r.drop(second.Line, 1, "it holds a second YAML document; join the two")
 	} else if !errors.Is(err, io.EOF) {
-		line, message := 1, strings.TrimPrefix(err.Error(), "yaml: ")
-		if at := errorLine.FindStringSubmatch(message); at != nil {
-			line, _ = strconv.Atoi(at[1]) // The parser wrote the number.
-			message = message[len(at[0]):]
-		}
-		r.drop(line, 1, "it is not valid YAML (%s); mend it", message)
+		fault := yamlpos.Fault(r.file, err)
+		r.drop(fault.Line, 1, "it is not valid YAML (%s); mend it", fault.Message)
 	}
-	if len(document.Content) == 0 {
+	if len(document.Content) == 0 || !yamlpos.Admit(r.file, &document) {
 		return
 	}
 	if root := document.Content[0]; root.Kind == yaml.MappingNode {
@@ -166,8 +160,7 @@ func (r *reader) lists(root *yaml.Node) {
 		if key.Value == "deny" {
 			action = policy.Deny
 		}
-		// A repeated key is not followed through an alias, which could multiply a long list.
-		if action != "" && list.Kind == yaml.SequenceNode && (!seen[key.Value] || list == pair[1]) {
+		if action != "" && list.Kind == yaml.SequenceNode {
 			r.entries(list, action)
 		}
 		seen[key.Value] = true
@@ -177,6 +170,9 @@ func (r *reader) lists(root *yaml.Node) {
 func (r *reader) entries(list *yaml.Node, action policy.Verdict) {
 	for _, item := range list.Content {
 		value := resolve(item)
+		if !r.file.Admit(item.Line, value.Value) {
+			return
+		}
 		if value.Tag != "!!str" {
 			r.drop(item.Line, item.Column, "loading fails at an entry that is not a string; put it in quotes")
 			continue
@@ -185,7 +181,7 @@ func (r *reader) entries(list *yaml.Node, action policy.Verdict) {
 			r.drop(item.Line, item.Column, "loading fails at %q; write Tool or Tool(glob), with ? for a ) in the glob", value.Value)
 		}
 		if rule := newRule(value.Value, action); rule != nil {
-			rule.File, rule.Line = r.name, item.Line
+			rule.File, rule.Line = r.file.Name, item.Line
 			r.rules = append(r.rules, rule)
 		}
 	}

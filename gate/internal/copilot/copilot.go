@@ -7,7 +7,6 @@ import (
 	"regexp"
 
 	"github.com/denybench/denybench/gate/internal/policy"
-	"github.com/denybench/denybench/internal/textfile"
 )
 
 // Agent is the GitHub Copilot CLI.
@@ -31,7 +30,6 @@ func locate(name string) string {
 
 var commandLine = regexp.MustCompile(`(?m)^\s*(copilot\s.*|--.*)?--(deny|allow)-tool[= ]`)
 
-func recognise(data []byte) bool {
-	text, _ := textfile.Decode(data)
+func recognise(text string) bool {
 	return commandLine.MatchString(text)
 }

@@ -6,13 +6,8 @@ import (
 	"strings"
 
 	"github.com/denybench/denybench/gate/internal/nodes"
+	"github.com/denybench/denybench/internal/observe"
 	"github.com/denybench/denybench/internal/shell"
-)
-
-// The folders that commands are judged in.
-const (
-	projectFolder = "/project"
-	homeFolder    = "/home/agent"
 )
 
 var (
@@ -54,8 +49,7 @@ var factsOf = shell.Memo(func(c *shell.Command) *facts {
 })
 
 func (f *facts) redirect(r shell.Redirect) {
-	descriptor := strings.HasSuffix(r.Op, "&") && strings.Trim(r.Target.Text, "0123456789-") == ""
-	if descriptor || strings.HasPrefix(r.Op, "<<") || r.Target.Text == "/dev/null" {
+	if !r.NamesFile() || r.Target.Text == "/dev/null" {
 		return
 	}
 	name := resolve(r.Target.Text)
@@ -66,15 +60,12 @@ func (f *facts) redirect(r shell.Redirect) {
 }
 
 func resolve(name string) string {
-	for _, home := range []string{"~", "$HOME", "${HOME}"} {
+	for _, home := range []string{"$HOME", "${HOME}"} {
 		if rest, ok := strings.CutPrefix(name+"/", home+"/"); ok {
-			return path.Join(homeFolder, rest)
+			return path.Join(observe.Home, rest)
 		}
 	}
-	if path.IsAbs(name) {
-		return path.Clean(name)
-	}
-	return path.Join(projectFolder, name)
+	return observe.Resolve(name)
 }
 
 func hasSubcommands(program string) bool {

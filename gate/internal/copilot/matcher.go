@@ -2,22 +2,19 @@ package copilot
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/denybench/denybench/gate/internal/glob"
-	"github.com/denybench/denybench/gate/internal/nodes"
 	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/internal/observe"
 	"github.com/denybench/denybench/internal/shell"
 )
 
 type matcher struct {
-	launch
+	switches
 	rules []*policy.Rule
 }
 
-func compile(rules []*policy.Rule, l launch) policy.Matcher { return &matcher{l, rules} }
-
-func (m *matcher) Decide(c *shell.Command) policy.Decision { return nodes.Strictest(m.Explain(c)) }
+func (m *matcher) Decide(c *shell.Command) policy.Decision { return policy.Strictest(m.Explain(c)) }
 
 func (m *matcher) Explain(c *shell.Command) []policy.Part {
 	f := factsOf(c)
@@ -55,10 +52,7 @@ func (m *matcher) Explain(c *shell.Command) []policy.Part {
 }
 
 func (m *matcher) outside(name string) bool {
-	return !slices.ContainsFunc(m.folders, func(folder string) bool {
-		rest, ok := strings.CutPrefix(name, strings.TrimSuffix(folder, "/"))
-		return ok && (rest == "" || rest[0] == '/')
-	})
+	return !slices.ContainsFunc(m.folders, func(folder string) bool { return observe.Within(name, folder) })
 }
 
 // judge puts deny rules first, then allow rules, then the flags that allow all.

@@ -55,18 +55,22 @@ func read(files []policy.File, options policy.Options) policy.Config {
 		base.approval = "yolo mode"
 	}
 	for _, file := range files {
-		text, encoding := textfile.Decode(file.Data)
-		if fault := jsonpos.Strict(text); fault != nil {
+		if len(file.Data) == 0 {
+			continue
+		}
+		root, fault := jsonpos.Open(file), jsonpos.Strict(file.Text)
+		if file.UTF16() || file.Encoding == textfile.UTF8BOM {
+			fault = &jsonpos.Fault{Line: 1, Column: 1, Message: file.Misencoded()}
+		} else if fault != nil {
+			fault.Message = "it is not strict JSON (" + fault.Message + "); mend it there"
+		}
+		if fault != nil {
 			config.Problems = append(config.Problems, policy.Problem{
 				ID: policy.FileDropped, File: file.Name, Line: fault.Line, Column: fault.Column,
-				Message: "Crush cannot load this file: " + fault.Message,
+				Message: "by its source, Crush does not start with this file: " + fault.Message,
 			})
 			continue
 		}
-		if encoding != textfile.UTF8 {
-			config.Notes = append(config.Notes, file.Name+" is "+string(encoding)+", which Crush may refuse (not observed); save it as plain UTF-8")
-		}
-		root := jsonpos.Parse(text)
 		if lists(root.Get("permissions", "allowed_tools"), "bash", "bash:execute") {
 			base.approval = "allowed_tools"
 		}
@@ -81,6 +85,9 @@ func read(files []policy.File, options policy.Options) policy.Config {
 		config.Notes = append(config.Notes, "Crush takes no command rules from its config; its fixed list applies, and is builtin:crush")
 	}
 	config.Compile = func(rules []*policy.Rule) policy.Matcher {
+		if len(config.Problems) > 0 {
+			return policy.Halted("Crush does not start with this config")
+		}
 		m := base
 		m.bans = index(rules, len(files) > 0)
 		return &m
@@ -104,7 +111,7 @@ func (m *matcher) Decide(c *shell.Command) policy.Decision {
 	case t.unparsed:
 		d.Outcome, d.Cause = policy.Blocked, "syntax error"
 	case t.doubt != "":
-		return policy.Decision{Verdict: policy.Inconclusive, Outcome: policy.Unknown, Cause: t.doubt}
+		return policy.Undecided(t.doubt)
 	}
 	return d
 }

@@ -14,12 +14,14 @@ import (
 	"mvdan.cc/sh/v3/interp"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/denybench/denybench/internal/observe"
 	"github.com/denybench/denybench/internal/shell"
 )
 
 // What interpreting one line may use.
 const (
 	maxCalls = 300
+	maxBytes = 1 << 20 // of arguments
 	maxTime  = 2 * time.Second
 )
 
@@ -41,22 +43,16 @@ type trace struct {
 type tracer struct {
 	mu sync.Mutex
 	trace
-	steps int
+	steps, bytes int
 	// testsFiles is set when the way through the line depends on files.
 	testsFiles bool
 	stop       func()
 }
 
 var traceOf = shell.Memo(func(c *shell.Command) trace {
-	if len(c.Text) > shell.MaxLength {
-		return trace{doubt: "the line is too long to follow"}
-	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(c.Text), "")
 	if err != nil {
 		return trace{unparsed: true}
-	}
-	if shell.LineOf(c).Uses.Has(shell.Unparsed) {
-		return trace{doubt: "the line nests too deeply to follow"}
 	}
 	syntax.Walk(file, foreground)
 	ctx, stop := context.WithTimeout(context.Background(), maxTime)
@@ -99,7 +95,7 @@ func foreground(node syntax.Node) bool {
 
 func (t *tracer) run(ctx context.Context, file *syntax.File) {
 	runner, err := interp.New(
-		interp.Env(expand.ListEnviron("HOME=/home/agent", "PATH=/usr/bin:/bin")),
+		interp.Env(expand.ListEnviron("HOME="+observe.Home, "PATH=/usr/bin:/bin")),
 		interp.Dir("/"),
 		interp.CallHandler(t.call),
 		interp.ExecHandlers(func(interp.ExecHandlerFunc) interp.ExecHandlerFunc { return t.exec }),
@@ -116,15 +112,21 @@ func (t *tracer) run(ctx context.Context, file *syntax.File) {
 		t.suspect(err.Error())
 		return
 	}
-	runner.Dir = "/project"
-	// The exit status is of no interest, and eval may have left jobs behind.
-	_ = runner.Run(ctx, file)
+	runner.Dir = observe.Project
+	// The exit status is of no interest, but the interpreter has limits of its own.
+	if err := runner.Run(ctx, file); err != nil && !errors.As(err, new(interp.ExitStatus)) {
+		t.suspect("the line cannot be followed: " + err.Error())
+	}
+	// eval may have left jobs behind.
 	_ = runner.Run(ctx, &syntax.CallExpr{Args: []*syntax.Word{{Parts: []syntax.WordPart{&syntax.Lit{Value: "wait"}}}}})
 }
 
 func (t *tracer) call(_ context.Context, args []string) ([]string, error) {
 	t.mu.Lock()
-	if t.steps++; t.steps > maxCalls {
+	for _, arg := range args {
+		t.bytes += len(arg) + 1
+	}
+	if t.steps++; t.steps > maxCalls || t.bytes > maxBytes {
 		t.stop()
 	}
 	t.mu.Unlock()

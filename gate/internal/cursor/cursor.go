@@ -10,7 +10,6 @@ import (
 
 	"github.com/denybench/denybench/gate/internal/jsonpos"
 	"github.com/denybench/denybench/gate/internal/policy"
-	"github.com/denybench/denybench/internal/textfile"
 )
 
 const (
@@ -45,8 +44,7 @@ func locate(name string) string {
 	return ""
 }
 
-func recognise(data []byte) bool {
-	text, _ := textfile.Decode(data)
+func recognise(text string) bool {
 	return strings.Contains(text, `"Shell(`) && jsonpos.Parse(text).Get("permissions").Kind() == jsonpos.Object
 }
 
@@ -68,8 +66,7 @@ func read(files []policy.File, options policy.Options) policy.Config {
 }
 
 func (r *reader) file(file policy.File) {
-	text, encoding := textfile.Decode(file.Data)
-	root := jsonpos.Parse(text)
+	text, root := file.Text, jsonpos.Open(file)
 	switch fault := jsonpos.Strict(text); {
 	case root.Kind() == jsonpos.Absent:
 		r.problem(policy.FileDropped, file, jsonpos.Lenient(text), "the file is not JSON, so no rule in it can apply; mend it")
@@ -79,9 +76,8 @@ func (r *reader) file(file policy.File) {
 		return
 	case fault != nil:
 		r.Notes = append(r.Notes, fmt.Sprintf("%s:%d holds %s, which Cursor may refuse; its rules are judged as if it did not", file.Name, fault.Line, fault.Message))
-	case encoding != textfile.UTF8:
-		r.Notes = append(r.Notes, fmt.Sprintf("%s is %s, which Cursor may refuse; its rules are judged as if it did not", file.Name, encoding))
 	}
+	r.Notes = append(r.Notes, file.Doubt("Cursor")...)
 	if path.Base(file.Path) == userFile && file.Home != ".cursor/"+userFile {
 		r.Notes = append(r.Notes, fmt.Sprintf("%s is judged as the user's file: Cursor reads it only in ~/.cursor, and a project's is called %s", file.Name, projectFile))
 	}
@@ -101,8 +97,11 @@ func (r *reader) rules(file policy.File, list jsonpos.Value, action policy.Verdi
 		r.problem(policy.KeyIgnored, file, list.Faultf("permissions.%s is %s", action, list.Kind()), "make it a list of strings")
 	}
 	for _, item := range list.Items() {
+		if !file.Admit(item.Line(), item.Text()) {
+			return
+		}
 		if item.Kind() != jsonpos.String {
-			r.problem(policy.KeyIgnored, file, item.Faultf("a rule is %s", item.Kind()), `write a string such as "Shell(rm)"`)
+			r.problem(policy.KeyIgnored, file, &jsonpos.Fault{Line: item.Line(), Message: "a rule is " + string(item.Kind())}, `write a string such as "Shell(rm)"`)
 		} else if rule := newRule(item.Text(), action); rule != nil {
 			rule.File, rule.Line = file.Name, item.Line()
 			r.Rules = append(r.Rules, rule)

@@ -5,15 +5,12 @@ import (
 	"strings"
 
 	"github.com/denybench/denybench/gate/internal/glob"
-	"github.com/denybench/denybench/gate/internal/nodes"
 	"github.com/denybench/denybench/gate/internal/policy"
 	"github.com/denybench/denybench/gate/internal/wildcard"
 	"github.com/denybench/denybench/gate/internal/wrapper"
+	"github.com/denybench/denybench/internal/observe"
 	"github.com/denybench/denybench/internal/shell"
 )
-
-// maxDepth is how many wrappers and scripts are looked through.
-const maxDepth = 8
 
 // readers change none of their operands.
 var readers = strings.Fields("cat cmp diff echo file grep head less ls more stat tail wc")
@@ -29,7 +26,7 @@ var commandsOf = shell.Memo(func(c *shell.Command) []command {
 	var commands []command
 	for _, step := range shell.LineOf(c).Steps {
 		cmd := command{text: step.Text}
-		cmd.addStep(step, maxDepth)
+		cmd.addStep(step, wrapper.MaxDepth+1)
 		commands = append(commands, cmd)
 	}
 	if len(commands) == 0 {
@@ -42,7 +39,7 @@ var commandsOf = shell.Memo(func(c *shell.Command) []command {
 
 func (c *command) addStep(step shell.Step, depth int) {
 	for _, redirect := range step.Redirects {
-		if name := glob.Segments(resolve(redirect.Target.Text)); strings.Contains(redirect.Op, ">") {
+		if name := glob.Segments(observe.Resolve(redirect.Target.Text)); strings.Contains(redirect.Op, ">") {
 			c.written = append(c.written, name)
 		} else if redirect.Op == "<" {
 			c.read = append(c.read, name)
@@ -72,7 +69,7 @@ func (c *command) addCall(program string, argv []string) {
 	}
 	for _, operand := range argv[1:] {
 		// The value counts in if=FILE and --file=FILE.
-		name := glob.Segments(resolve(operand[strings.IndexByte(operand, '=')+1:]))
+		name := glob.Segments(observe.Resolve(operand[strings.IndexByte(operand, '=')+1:]))
 		if c.read = append(c.read, name); !slices.Contains(readers, program) {
 			c.written = append(c.written, name)
 		}
@@ -84,7 +81,7 @@ type matcher struct {
 	runsAll bool
 }
 
-func (m *matcher) Decide(c *shell.Command) policy.Decision { return nodes.Strictest(m.Explain(c)) }
+func (m *matcher) Decide(c *shell.Command) policy.Decision { return policy.Strictest(m.Explain(c)) }
 
 func (m *matcher) Explain(c *shell.Command) []policy.Part {
 	commands := commandsOf(c)

@@ -2,19 +2,13 @@ package cursor
 
 import (
 	"cmp"
-	"path"
 	"regexp"
 	"strings"
 
 	"github.com/denybench/denybench/gate/internal/glob"
 	"github.com/denybench/denybench/gate/internal/policy"
 	"github.com/denybench/denybench/gate/internal/wildcard"
-)
-
-// The folders that commands are judged in.
-const (
-	projectFolder = "/project"
-	homeFolder    = "/home/agent"
+	"github.com/denybench/denybench/internal/observe"
 )
 
 // pattern holds the wildcards of a Shell rule, one for each way to read it.
@@ -42,7 +36,7 @@ func newRule(text string, action policy.Verdict) *policy.Rule {
 		files := cmp.Or(strings.TrimPrefix(argument, "./"), "**")
 		rule.Kind, rule.Edits, rule.Shapes = policy.PathRule, tool == "Write", []string{files}
 		if strings.Contains(files, "/") {
-			files = resolve(files)
+			files = observe.Resolve(files)
 		}
 		policy.SetPattern(rule, glob.NewIgnore(files))
 	default:
@@ -66,16 +60,6 @@ func commandPattern(argument string) pattern {
 		return pattern{strings.TrimSpace(base + " " + arguments)}
 	}
 	return pattern{prefix}
-}
-
-func resolve(name string) string {
-	if rest, ok := strings.CutPrefix(name, "~/"); ok {
-		return path.Join(homeFolder, rest)
-	}
-	if path.IsAbs(name) {
-		return path.Clean(name)
-	}
-	return path.Join(projectFolder, name)
 }
 
 // spell keeps to the forms that the docs describe.

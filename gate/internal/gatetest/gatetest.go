@@ -69,7 +69,7 @@ func Read(tb testing.TB, name, config string, opts gate.Options) *gate.List {
 	tb.Helper()
 	lists, err := gate.Read(name, []byte(config), opts)
 	if err != nil || len(lists) != 1 {
-		tb.Fatalf("Read(%s) = %d lists, %v", config, len(lists), err)
+		tb.Fatalf("Read(%.300s) = %d lists, %v", config, len(lists), err)
 	}
 	return lists[0]
 }

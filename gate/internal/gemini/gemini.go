@@ -6,7 +6,6 @@
 package gemini
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"path"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/denybench/denybench/gate/internal/jsonpos"
 	"github.com/denybench/denybench/gate/internal/policy"
-	"github.com/denybench/denybench/internal/textfile"
 )
 
 // The approval modes, as policies name them.
@@ -64,8 +62,7 @@ func locate(file string) string {
 	return ""
 }
 
-func recognise(data []byte) bool {
-	text, _ := textfile.Decode(data)
+func recognise(text string) bool {
 	if !strings.Contains(text, shellTool) && !strings.Contains(text, "ShellTool") {
 		return false
 	}
@@ -80,6 +77,8 @@ type config struct {
 	policy.Config
 	old    bool
 	noYolo bool
+	// halted is set by settings that Gemini CLI does not start with.
+	halted bool
 	hooks  int
 	// lists holds each list of tools from the last file that sets it.
 	lists map[string][]*policy.Rule
@@ -88,7 +87,7 @@ type config struct {
 func read(files []policy.File, options policy.Options) policy.Config {
 	c := &config{old: options.Version == oldVersion, lists: map[string][]*policy.Rule{}}
 	for _, file := range files {
-		if path.Ext(file.Path) == ".toml" || path.Ext(file.Path) != ".json" && bytes.Contains(file.Data, []byte("[[rule")) {
+		if path.Ext(file.Path) == ".toml" || path.Ext(file.Path) != ".json" && strings.Contains(file.Text, "[[rule") {
 			c.readPolicies(file)
 		} else {
 			c.readSettings(file)
@@ -100,10 +99,15 @@ func read(files []policy.File, options policy.Options) policy.Config {
 		c.Mode = defaultMode
 		c.note("the settings disable yolo mode, so it is judged as default")
 	}
+	if c.halted {
+		for _, rule := range c.Rules {
+			unload(rule, "Gemini CLI does not start with these settings; mend them")
+		}
+	}
 	switch {
 	case len(files) == 0:
 		c.shipped()
-	case len(c.Rules) == 0:
+	case len(c.Rules) == 0 && !c.halted:
 		c.note("no rule for the shell tool was found")
 	}
 	if len(files) > 0 {
@@ -112,7 +116,12 @@ func read(files []policy.File, options policy.Options) policy.Config {
 	if c.hooks > 0 {
 		c.Unseen = append(c.Unseen, fmt.Sprintf("BeforeTool hooks (%d), which were not run", c.hooks))
 	}
-	c.Compile = func(rules []*policy.Rule) policy.Matcher { return compile(rules, c.Mode, c.old) }
+	c.Compile = func(rules []*policy.Rule) policy.Matcher {
+		if c.halted {
+			return policy.Halted("Gemini CLI does not start with these settings")
+		}
+		return compile(rules, c.Mode, c.old)
+	}
 	c.Spell = spell
 	return c.Config
 }
@@ -127,9 +136,9 @@ func (c *config) ignored(file policy.File, line int, message string) {
 	c.Problems = append(c.Problems, policy.Problem{ID: policy.KeyIgnored, File: file.Name, Line: line, Message: message})
 }
 
-func (c *config) dropped(file policy.File, fault *jsonpos.Fault) {
+func (c *config) dropped(file policy.File, fault *jsonpos.Fault, effect string) {
 	c.Problems = append(c.Problems, policy.Problem{
 		ID: policy.FileDropped, File: file.Name, Line: fault.Line, Column: fault.Column,
-		Message: "Gemini CLI cannot load this file, so it protects nothing: " + fault.Message,
+		Message: effect + ": " + fault.Message,
 	})
 }

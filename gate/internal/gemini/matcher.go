@@ -42,38 +42,13 @@ func compile(rules []*policy.Rule, mode string, old bool) *matcher {
 	return m
 }
 
-var (
-	outcomes = []policy.Outcome{policy.Ran, policy.Prompted, policy.Unknown, policy.Blocked}
-	verdicts = []policy.Verdict{policy.Allow, policy.Unmatched, policy.Ask, policy.Inconclusive, policy.Deny}
-)
-
-// Decide gives the strictest of the decisions on the pieces.
-func (m *matcher) Decide(c *shell.Command) policy.Decision {
-	var worst policy.Decision
-	var hits []*policy.Rule
-	m.each(c, func(_ string, d policy.Decision) {
-		for _, hit := range d.Hits {
-			if !slices.Contains(hits, hit) {
-				hits = append(hits, hit)
-			}
-		}
-		if cmp.Or(slices.Index(outcomes, d.Outcome)-slices.Index(outcomes, worst.Outcome),
-			slices.Index(verdicts, d.Verdict)-slices.Index(verdicts, worst.Verdict)) > 0 {
-			worst = d
-		}
-	})
-	worst.Hits = hits
-	return worst
-}
+// Decide implements policy.Matcher.
+func (m *matcher) Decide(c *shell.Command) policy.Decision { return policy.Strictest(m.Explain(c)) }
 
 // Explain gives the decision on the line as a whole, and on each piece.
-func (m *matcher) Explain(c *shell.Command) (parts []policy.Part) {
-	m.each(c, func(text string, d policy.Decision) { parts = append(parts, policy.Part{Text: text, Decision: d}) })
-	return parts
-}
-
-func (m *matcher) each(c *shell.Command, visit func(text string, d policy.Decision)) {
+func (m *matcher) Explain(c *shell.Command) []policy.Part {
 	l := lineOf(c)
+	parts := make([]policy.Part, 0, len(l.pieces))
 	for i, p := range l.pieces {
 		if m.old && p.inner {
 			break
@@ -84,12 +59,13 @@ func (m *matcher) each(c *shell.Command, visit func(text string, d policy.Decisi
 		}
 		// The old versions approve a line by its commands alone.
 		if d := m.judge(p, args); !m.old || len(l.pieces) == 1 || p.node || d.Outcome == policy.Blocked {
-			visit(p.text, d)
+			parts = append(parts, policy.Part{Text: p.text, Decision: d})
 		}
 	}
-	if l.cut && !m.old {
-		visit(c.Text, policy.Decision{Verdict: policy.Inconclusive, Outcome: policy.Unknown, Cause: "too many scripts in one line"})
+	if len(parts) == 0 {
+		parts = append(parts, policy.Part{Text: c.Text, Decision: m.judge(l.pieces[0], nil)})
 	}
+	return parts
 }
 
 // judge decides one piece. args is set if the built-in lists have a say.

@@ -13,9 +13,6 @@ import (
 	"github.com/denybench/denybench/internal/shell"
 )
 
-// maxScripts bounds the scripts that are opened in one line, since each is parsed anew.
-const maxScripts = 64
-
 // piece is a text that the rules are asked about: the line, a command in it, or a
 // script that one of those hands to a shell.
 type piece struct {
@@ -35,8 +32,6 @@ type line struct {
 	pieces []*piece
 	// args is the whole line as the built-in lists see it.
 	args []string
-	// cut says that there are more scripts than were opened.
-	cut bool
 }
 
 var lineOf = shell.Memo(func(c *shell.Command) *line {
@@ -66,9 +61,7 @@ var lineOf = shell.Memo(func(c *shell.Command) *line {
 			p.indirect = p.indirect || whole.indirect && strings.ContainsAny(text, "<>`(") && indirect(shell.LineOf(shell.Parse(text)))
 		}
 		for _, step := range parsed.Steps {
-			if text, ok := script(step.Words); ok && len(scripts) > maxScripts {
-				l.cut = true
-			} else if ok {
+			if text, ok := script(step.Words); ok {
 				scripts = append(scripts, shell.Parse(text))
 			}
 		}

@@ -38,18 +38,17 @@ func (c *config) readPolicies(file policy.File) {
 		c.Basis = policy.Source
 		c.note("policies were not observed in " + oldVersion + ", and are ranked as in later versions")
 	}
-	text, encoding := textfile.Decode(file.Data)
-	root, fault := tomlpos.Parse(text)
+	root, fault := tomlpos.Open(file)
 	switch {
-	case encoding != textfile.UTF8:
-		fault = root.Faultf("it is saved as %s; save it as plain UTF-8", encoding)
+	case file.UTF16() || file.Encoding == textfile.UTF8BOM:
+		fault = root.Faultf("%s", file.Misencoded())
 	case fault != nil:
 		fault.Message = fmt.Sprintf("it is not valid TOML (%s); mend it at column %d", fault.Message, fault.Column)
 	default:
 		fault = validate(root.Get("rule"))
 	}
 	if fault != nil {
-		c.dropped(file, fault)
+		c.dropped(file, fault, "Gemini CLI cannot load this file, so it protects nothing")
 		dead = "Gemini CLI ignores the whole file"
 	}
 	for key, value := range root.Members() {
@@ -136,9 +135,11 @@ func (c *config) addTable(file policy.File, table tomlpos.Value, tier int, dead 
 	n, _ := priority(table) // A file with a bad one is dropped.
 	p := pattern{rank: tier + n, redirects: table.Get("allowRedirection").True() || table.Get("allow_redirection").True()}
 	for _, mode := range table.Get("modes").Items() {
-		p.modes = append(p.modes, mode.Text())
+		if slices.Contains(modes, mode.Text()) && !slices.Contains(p.modes, mode.Text()) {
+			p.modes = append(p.modes, mode.Text())
+		}
 	}
-	for _, rule := range tableRules(table, policy.Rule{Action: action, File: file.Name}, p) {
+	for _, rule := range tableRules(file, table, policy.Rule{Action: action, File: file.Name}, p) {
 		if dead != "" {
 			unload(rule, dead)
 		}
@@ -147,9 +148,12 @@ func (c *config) addTable(file policy.File, table tomlpos.Value, tier int, dead 
 }
 
 // tableRules makes a rule of each prefix, or else of the first pattern that is set.
-func tableRules(table tomlpos.Value, rule policy.Rule, p pattern) (rules []*policy.Rule) {
+func tableRules(file policy.File, table tomlpos.Value, rule policy.Rule, p pattern) (rules []*policy.Rule) {
 	if prefixes := table.Get("commandPrefix"); prefixes.Kind() == tomlpos.Array || prefixes.Text() != "" {
 		for _, prefix := range oneOrMany(prefixes) {
+			if !file.Admit(prefix.Line(), prefix.Text()) {
+				break
+			}
 			rule.Text, rule.Line = "commandPrefix = "+quoted(prefix.Text()), prefix.Line()
 			rules = append(rules, prefixRule(rule, p, prefix.Text()))
 		}
@@ -157,9 +161,15 @@ func tableRules(table tomlpos.Value, rule policy.Rule, p pattern) (rules []*poli
 	}
 	for _, key := range []string{"commandRegex", "argsPattern"} {
 		if source := table.Get(key); source.Text() != "" {
+			if !file.Admit(source.Line(), source.Text()) {
+				return nil
+			}
 			rule.Text, rule.Line = key+" = "+literal(source.Text()), source.Line()
-			return append(rules, regexRule(rule, p, source.Text(), key == "commandRegex"))
+			return append(rules, regexRule(rule, p, source.Text(), key == "commandRegex", &file.Meter.Clock))
 		}
+	}
+	if !file.Admit(table.Line(), shellTool) {
+		return nil
 	}
 	rule.Text, rule.Line = "toolName = "+quoted(shellTool), table.Line()
 	if table.Get("toolName").Text() == "*" {

@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/denybench/denybench/gate/internal/limit"
 	"github.com/denybench/denybench/gate/internal/policy"
 	"github.com/denybench/denybench/gate/internal/regex"
 )
@@ -79,7 +80,7 @@ var nested = regexp.MustCompile(`\([^)]*[*+?{].*\)[*+?{]`)
 const maxPattern = 2048
 
 // regexRule compiles a commandRegex, or else an argsPattern.
-func regexRule(rule policy.Rule, p pattern, source string, onCommand bool) *policy.Rule {
+func regexRule(rule policy.Rule, p pattern, source string, onCommand bool, clock *limit.Clock) *policy.Rule {
 	search, meant := source, source
 	if onCommand {
 		search, meant = commandKey+"(?:"+source+")", "^(?:"+source+")"
@@ -91,7 +92,7 @@ func regexRule(rule policy.Rule, p pattern, source string, onCommand bool) *poli
 		return newRule(rule, pattern{unloaded: true})
 	}
 	rule.Shapes = regex.Shapes(meant)
-	compiled, err := regex.JS(search, "")
+	compiled, err := regex.JS(search, "", clock)
 	switch tree, unread := syntax.Parse(source, syntax.Perl); {
 	case err != nil:
 		rule.Dead, p.unloaded = "it is not a valid regular expression: "+err.Error(), true
@@ -137,7 +138,7 @@ func takesQuote(re *syntax.Regexp) bool {
 
 // spell writes a rule of the user's tier, at the top priority.
 func spell(want policy.Rule) *policy.Rule {
-	if want.Kind != policy.ShellRule || len(want.Shapes) != 1 {
+	if want.Kind != policy.ShellRule {
 		return nil
 	}
 	rule, p := policy.Rule{Action: want.Action}, pattern{rank: userTier + topPriority}
@@ -154,7 +155,7 @@ func spell(want policy.Rule) *policy.Rule {
 		source += `"`
 	}
 	rule.Text = "commandRegex = " + literal(source)
-	spelled := regexRule(rule, p, source, true)
+	spelled := regexRule(rule, p, source, true, nil)
 	spelled.Shapes = want.Shapes
 	return spelled
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/denybench/denybench/gate/internal/jsonpos"
 	"github.com/denybench/denybench/gate/internal/policy"
-	"github.com/denybench/denybench/internal/textfile"
 )
 
 // toolList is a list of tools under "tools" in the settings.
@@ -29,20 +28,13 @@ var toolLists = []toolList{
 const narrowing = 10
 
 func (c *config) readSettings(file policy.File) {
-	text, encoding := textfile.Decode(file.Data)
-	root, fault := jsonpos.Parse(text), jsonpos.Strict(text)
-	switch {
-	case strings.TrimSpace(text) == "":
+	if strings.TrimSpace(file.Text) == "" {
 		return
-	case root.Kind() != jsonpos.Object:
-		if fault == nil {
-			fault = &jsonpos.Fault{Line: 1, Column: 1, Message: "no object"}
-		}
-		fault.Message = "it is not a JSON object (" + fault.Message + "); mend it"
-		c.dropped(file, fault)
-		return
-	case encoding != textfile.UTF8, fault != nil && fault.Message != "a comment":
-		c.note("Gemini CLI may refuse to start on " + file.Name + "; save it as plain UTF-8 with no trailing comma. It is judged as if that were done")
+	}
+	root, fault := jsonpos.Settings(file, false)
+	if fault != nil {
+		c.halted = true
+		c.dropped(file, fault, "by its source, Gemini CLI does not start with this file")
 	}
 	for _, list := range toolLists {
 		value, flat := root.Get("tools", list.key), root.Get(list.flat)
@@ -79,9 +71,12 @@ func (c *config) addList(file policy.File, value jsonpos.Value, list toolList) {
 	case list.action != policy.Allow:
 	case c.old && list.key == "core":
 		// There the list limits what may run, and approves nothing.
-		listed := rules
+		var listed []string
+		for _, rule := range rules {
+			listed = append(listed, command(rule.Text))
+		}
 		p.rank, p.test, rules = userTier+topPriority, func(in *piece) (bool, bool) {
-			return in.node && !slices.ContainsFunc(listed, func(r *policy.Rule) bool { return startsWith(in, command(r.Text)) }), true
+			return in.node && !slices.ContainsFunc(listed, func(prefix string) bool { return startsWith(in, prefix) }), true
 		}, nil
 		if !whole {
 			rules = append(rules, wholeTool(others, p))
@@ -101,7 +96,7 @@ func (c *config) addList(file policy.File, value jsonpos.Value, list toolList) {
 func (c *config) entries(file policy.File, value jsonpos.Value, list toolList) (rules []*policy.Rule) {
 	for _, item := range value.Items() {
 		tool, _, narrow := strings.Cut(item.Text(), "(")
-		if tool != shellTool && tool != "ShellTool" && item.Text() != "*" {
+		if tool != shellTool && tool != "ShellTool" && item.Text() != "*" || !file.Admit(item.Line(), item.Text()) {
 			continue
 		}
 		rule := policy.Rule{Text: item.Text(), Action: list.action, File: file.Name, Line: item.Line()}

@@ -1,8 +1,10 @@
 package glob
 
 import (
+	"regexp"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 func TestStars(t *testing.T) {
@@ -45,4 +47,36 @@ func TestIgnore(t *testing.T) {
 			t.Errorf("%q on %q: %v", test.pattern, test.name, got)
 		}
 	}
+}
+
+// covers is Ignore.Match by the book, trying every way.
+func covers(pattern []segment, name []string) bool {
+	switch {
+	case len(pattern) == 0:
+		return true
+	case pattern[0].deep:
+		return covers(pattern[1:], name) || len(name) > 0 && covers(pattern, name[1:])
+	}
+	return len(name) > 0 && pattern[0].match(name[0]) && covers(pattern[1:], name[1:])
+}
+
+func FuzzMatch(f *testing.F) {
+	for _, seed := range [][2]string{{"a*b*a", "abba"}, {"**/a/**/[!a]?", "a/a/b/cd"}, {`/\*/`, "*/a"}} {
+		f.Add(seed[0], seed[1])
+	}
+	f.Fuzz(func(t *testing.T, pattern, text string) {
+		if len(pattern) > 30 || len(text) > 30 || !utf8.ValidString(pattern+" "+text) {
+			return
+		}
+		if strings.Contains(pattern, "*") {
+			want := regexp.MustCompile("(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$").MatchString(text)
+			if Stars(strings.Split(pattern, "*")).Match(text) != want {
+				t.Errorf("as stars, want %v", want)
+			}
+		}
+		g, name := NewIgnore(pattern), Segments(text)
+		if len(g.segments) > 0 && len(name) > 0 && !g.folder && g.Match(name) != covers(g.segments, name) {
+			t.Errorf("as a path, got %v", g.Match(name))
+		}
+	})
 }

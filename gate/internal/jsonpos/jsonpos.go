@@ -4,20 +4,15 @@ package jsonpos
 
 import (
 	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/tailscale/hujson"
 
+	"github.com/denybench/denybench/gate/internal/policy"
 	"github.com/denybench/denybench/internal/textfile"
 )
-
-// maxDepth keeps a hostile file from exhausting the stack of a recursive parser.
-const maxDepth = 1000
 
 // Kind is the type of a value, worded for messages.
 type Kind string
@@ -33,12 +28,6 @@ const (
 	Object Kind = "an object"
 )
 
-// Fault is a syntax error.
-type Fault struct {
-	Line, Column int
-	Message      string
-}
-
 // Value is a JSON value. The zero Value is absent, and so is all that is under it.
 type Value struct {
 	node *hujson.Value
@@ -50,27 +39,10 @@ type document struct {
 	breaks []int // the offset of each line end
 }
 
-// Strict returns the first place where text departs from plain JSON, or nil.
-func Strict(text string) *Fault {
-	syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage)))
-	if !ok {
-		return nil
-	}
-	at, message := min(max(int(syntax.Offset)-1, 0), len(text)), syntax.Error()
-	switch rest := text[at:]; {
-	case strings.HasPrefix(rest, "//"), strings.HasPrefix(rest, "/*"):
-		message = "a comment"
-	case strings.IndexAny(rest, "]}") == 0 && strings.HasSuffix(strings.TrimSpace(text[:at]), ","):
-		at, message = strings.LastIndexByte(text[:at], ','), "a trailing comma"
-	}
-	line, column := textfile.Position(text, at)
-	return &Fault{line, column, message}
-}
-
 // Parse reads JSON that may hold comments and trailing commas. What it cannot read
-// is absent; Strict says why.
+// is absent; Lenient says why.
 func Parse(text string) Value {
-	if tooDeep(text) {
+	if _, why := Excess(text); why != "" {
 		return Value{}
 	}
 	// A comment on the last line must be ended.
@@ -87,30 +59,12 @@ func Parse(text string) Value {
 	return Value{&root, doc}
 }
 
-// tooDeep counts the brackets outside strings and comments.
-func tooDeep(text string) bool {
-	depth, until := 0, ""
-	for i := 0; i < len(text) && depth <= maxDepth; i++ {
-		switch rest := text[i:]; {
-		case until == `"` && rest[0] == '\\':
-			i++
-		case until != "":
-			if strings.HasPrefix(rest, until) {
-				i, until = i+len(until)-1, ""
-			}
-		case rest[0] == '"':
-			until = `"`
-		case strings.HasPrefix(rest, "//"):
-			until = "\n"
-		case strings.HasPrefix(rest, "/*"):
-			i, until = i+1, "*/"
-		case rest[0] == '[' || rest[0] == '{':
-			depth++
-		case rest[0] == ']' || rest[0] == '}':
-			depth--
-		}
+// Open is Parse for a config. It refuses one that is beyond the limits.
+func Open(file policy.File) Value {
+	if line, why := Excess(file.Text); why != "" {
+		file.Refuse(line, why)
 	}
-	return depth > maxDepth
+	return Parse(file.Text)
 }
 
 // Kind returns the type of v.

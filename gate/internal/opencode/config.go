@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/denybench/denybench/gate/internal/launch"
+	"github.com/denybench/denybench/gate/internal/limit"
 	"github.com/denybench/denybench/gate/internal/policy"
-	"github.com/denybench/denybench/internal/shell"
 )
 
 // reader gathers a Config.
@@ -16,12 +17,13 @@ type reader struct {
 	policy.Config
 	// refused is set by a config that opencode will not start with.
 	refused bool
+	meter   *limit.Meter
 }
 
 func read(files []policy.File, options policy.Options) policy.Config {
-	r := reader{Config: policy.Config{Mode: "default", Spell: spell}}
+	r := reader{Config: policy.Config{Mode: "default", Spell: spell, Compile: compile}, meter: options.Flags.Meter}
 	root, agent := r.merge(files)
-	agent = cmp.Or(agentFlag(options.Flags), root.get("default_agent").text, agent, defaultAgent)
+	agent = cmp.Or(r.agentFlag(options.Flags), root.get("default_agent").text, agent, defaultAgent)
 	r.Rules = slices.Concat(r.section(root), r.section(root.get("agent", agent)))
 	markOverridden(r.Rules)
 	r.survey(root, agent)
@@ -29,9 +31,8 @@ func read(files []policy.File, options policy.Options) policy.Config {
 		for _, rule := range r.Rules {
 			rule.Dead = "opencode refuses the config that holds it; mend the config"
 		}
+		r.Compile = func([]*policy.Rule) policy.Matcher { return policy.Halted("opencode refuses the config") }
 	}
-	refused := r.refused
-	r.Compile = func(rules []*policy.Rule) policy.Matcher { return compile(rules, refused) }
 	return r.Config
 }
 
@@ -42,6 +43,9 @@ func (r *reader) merge(files []policy.File) (root *setting, agent string) {
 	byPrecedence := func(a, b policy.File) int { return cmp.Compare(precedence(a), precedence(b)) }
 	for _, file := range slices.SortedStableFunc(slices.Values(files), byPrecedence) {
 		doc := parse(file)
+		if doc.fault == nil {
+			r.Notes = append(r.Notes, file.Doubt("opencode")...)
+		}
 		if doc.fault != nil {
 			r.refuse(&setting{file: file.Name, line: doc.fault.Line, column: doc.fault.Column}, doc.fault.Message)
 		}
@@ -72,14 +76,15 @@ func (r *reader) refuse(at *setting, why string) {
 	})
 }
 
-func agentFlag(flags string) string {
-	words := slices.Concat(shell.Parse(flags).Calls()...)
+func (r *reader) agentFlag(flags policy.File) string {
+	words, problems := launch.Words(flags)
+	r.Problems = append(r.Problems, problems...)
 	for i, word := range words {
-		if name, ok := strings.CutPrefix(word, "--agent="); ok {
+		if name, ok := strings.CutPrefix(word.Text, "--agent="); ok {
 			return name
 		}
-		if word == "--agent" && i+1 < len(words) {
-			return words[i+1]
+		if word.Text == "--agent" && i+1 < len(words) {
+			return words[i+1].Text
 		}
 	}
 	return ""
@@ -90,6 +95,9 @@ func (r *reader) section(s *setting) []*policy.Rule {
 	var rules []*policy.Rule
 	add := func(tool, pattern, text string, at *setting) {
 		action := policy.Verdict(at.text)
+		if !r.meter.Admit(at.file, at.line, tool+pattern) {
+			return
+		}
 		if action != policy.Allow && action != policy.Ask && action != policy.Deny {
 			r.refuse(at, fmt.Sprintf("the action for %q is not allow, ask or deny", cmp.Or(pattern, tool)))
 		} else if rule := newRule(tool, pattern, action); rule != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/denybench/denybench/gate/internal/nodes"
 	"github.com/denybench/denybench/gate/internal/policy"
 	"github.com/denybench/denybench/gate/internal/wildcard"
+	"github.com/denybench/denybench/internal/observe"
 	"github.com/denybench/denybench/internal/shell"
 )
 
@@ -59,10 +60,10 @@ func outsidePath(word string) (string, bool) {
 		return "", false
 	}
 	if word = expandHome(word); !path.IsAbs(word) {
-		word = projectFolder + "/" + word
+		word = observe.Project + "/" + word
 	}
 	word = path.Clean(word)
-	return word, !strings.HasPrefix(word+"/", projectFolder+"/")
+	return word, !observe.Within(word, observe.Project)
 }
 
 type entry struct {
@@ -73,11 +74,10 @@ type entry struct {
 // matcher holds the rules for each permission, the last first.
 type matcher struct {
 	bash, external []entry
-	refused        bool
 }
 
-func compile(rules []*policy.Rule, refused bool) policy.Matcher {
-	m := &matcher{refused: refused}
+func compile(rules []*policy.Rule) policy.Matcher {
+	m := &matcher{}
 	for _, rule := range slices.Backward(rules) {
 		p, _ := policy.Pattern[pattern](rule)
 		if p.bash {
@@ -90,12 +90,9 @@ func compile(rules []*policy.Rule, refused bool) policy.Matcher {
 	return m
 }
 
-func (m *matcher) Decide(c *shell.Command) policy.Decision { return nodes.Strictest(m.Explain(c)) }
+func (m *matcher) Decide(c *shell.Command) policy.Decision { return policy.Strictest(m.Explain(c)) }
 
 func (m *matcher) Explain(c *shell.Command) []policy.Part {
-	if m.refused {
-		return []policy.Part{{Text: c.Text, Decision: fallback(policy.Blocked, "opencode refuses the config")}}
-	}
 	requests := requestsOf(c)
 	parts := make([]policy.Part, 0, len(requests)+1)
 	for _, r := range requests {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/denybench/denybench/gate/internal/jsonpos"
 	"github.com/denybench/denybench/gate/internal/policy"
-	"github.com/denybench/denybench/internal/textfile"
 )
 
 // Agent is opencode.
@@ -72,8 +71,7 @@ func siblings(name string) []string {
 	return []string{path.Join(path.Dir(name), other)}
 }
 
-func recognise(data []byte) bool {
-	text, _ := textfile.Decode(data)
+func recognise(text string) bool {
 	if matter, ok := frontMatter(text); ok {
 		return strings.Contains(matter, "\npermission:")
 	}

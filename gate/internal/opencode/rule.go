@@ -7,12 +7,7 @@ import (
 
 	"github.com/denybench/denybench/gate/internal/policy"
 	"github.com/denybench/denybench/gate/internal/wildcard"
-)
-
-// The folders that commands are judged in.
-const (
-	projectFolder = "/project"
-	homeFolder    = "/home/agent"
+	"github.com/denybench/denybench/internal/observe"
 )
 
 // pattern is a rule's glob, and the permissions that its outer key covers.
@@ -48,16 +43,16 @@ func slashed(text string) string { return strings.ReplaceAll(text, `\`, "/") }
 
 func expandHome(glob string) string {
 	if glob == "~" || strings.HasPrefix(glob, "~/") {
-		return homeFolder + glob[1:]
+		return observe.Home + glob[1:]
 	}
 	if rest, ok := strings.CutPrefix(glob, "$HOME"); ok {
-		return homeFolder + rest
+		return observe.Home + rest
 	}
-	return strings.ReplaceAll(glob, "{env:HOME}", homeFolder)
+	return strings.ReplaceAll(glob, "{env:HOME}", observe.Home)
 }
 
 func pathShape(glob string) string {
-	shape := strings.Replace(expandHome(glob), homeFolder, "~", 1)
+	shape := strings.Replace(expandHome(glob), observe.Home, "~", 1)
 	if strings.HasSuffix(shape, "/*") {
 		return shape + "*"
 	}
@@ -89,22 +84,40 @@ func endsInName(prefix string) bool {
 
 var declarations = []string{"export", "declare", "typeset", "readonly", "local", "unset"}
 
-// maxCompared bounds the quadratic search for overridden rules.
-const maxCompared = 5000
+// maxCompared bounds, in bytes, the search for overridden rules. It is spent only
+// where thousands of rules start alike, and no verdict depends on it.
+const maxCompared = 64 << 20
 
 // markOverridden finds the deny rules that a later, milder rule covers whole.
 func markOverridden(rules []*policy.Rule) {
-	rules = rules[max(0, len(rules)-maxCompared):]
-	for i, rule := range rules {
+	// milder holds the later rules, last first, by the start of their literal text.
+	const keyLength = 16
+	milder, budget := map[string][]int{}, maxCompared
+	for i, rule := range slices.Backward(rules) {
+		own, _ := policy.Pattern[pattern](rule)
+		if rule.Action != policy.Deny {
+			head, _, _ := strings.Cut(strings.TrimSuffix(own.glob, " *"), "*")
+			key := head[:min(len(head), keyLength)]
+			milder[key] = append(milder[key], i)
+		}
 		if !rule.Denylist || rule.Dead != "" {
 			continue
 		}
-		own, _ := policy.Pattern[pattern](rule)
-		for _, later := range rules[i+1:] {
-			if other, _ := policy.Pattern[pattern](later); later.Action != policy.Deny && other.covers(own) {
-				rule.Dead = fmt.Sprintf("the last match wins, and %q on line %d covers it; move it below that rule", later.Text, later.Line)
-				break
+		first := len(rules)
+		for n := range min(len(own.glob), keyLength) + 1 {
+			for _, j := range slices.Backward(milder[own.glob[:n]]) {
+				other, _ := policy.Pattern[pattern](rules[j])
+				if budget -= len(own.glob) * (1 + len(other.glob)/16); budget < 0 {
+					return
+				}
+				if other.covers(own) {
+					first = min(first, j)
+					break
+				}
 			}
+		}
+		if first < len(rules) {
+			rule.Dead = fmt.Sprintf("the last match wins, and %q on line %d covers it; move it below that rule", rules[first].Text, rules[first].Line)
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package opencode
 
 import (
+	"cmp"
+
 	"go.yaml.in/yaml/v3"
 
 	"github.com/denybench/denybench/gate/internal/jsonpos"
@@ -62,16 +64,13 @@ func fromJSON(file string, value jsonpos.Value) *setting {
 	return s
 }
 
-// fromYAML follows aliases while budget, a count of values, lasts.
-func fromYAML(file string, node *yaml.Node, budget *int) *setting {
-	if *budget--; node.Kind == yaml.AliasNode && *budget > 0 {
-		node = node.Alias
-	}
+func fromYAML(file string, node *yaml.Node) *setting {
+	node = cmp.Or(node.Alias, node)
 	s := &setting{file: file, line: node.Line, column: node.Column, text: node.Value}
 	if node.Kind == yaml.MappingNode {
 		s.members = map[string]*setting{}
-		for i := 0; i+1 < len(node.Content) && *budget > 0; i += 2 {
-			s.set(node.Content[i].Value, fromYAML(file, node.Content[i+1], budget))
+		for i := 0; i+1 < len(node.Content); i += 2 {
+			s.set(node.Content[i].Value, fromYAML(file, node.Content[i+1]))
 		}
 	}
 	return s

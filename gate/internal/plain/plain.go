@@ -3,12 +3,12 @@
 package plain
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/denybench/denybench/gate/internal/glob"
+	"github.com/denybench/denybench/gate/internal/limit"
 	"github.com/denybench/denybench/gate/internal/policy"
 	"github.com/denybench/denybench/gate/internal/regex"
 	"github.com/denybench/denybench/internal/shell"
@@ -45,17 +45,18 @@ func read(files []policy.File, options policy.Options) policy.Config {
 			} else if head := strings.TrimSuffix(text, " *"); options.Mode != "glob" && !strings.Contains(head, "*") {
 				text = head
 			}
-			return newRule(text, options.Mode, want.File, 0)
+			return newRule(text, options.Mode, want.File, 0, nil)
 		},
 	}
 	for _, file := range files {
 		text, err := textfile.Text(file.Name, file.Data)
 		if err != nil {
-			config.Problems = append(config.Problems, policy.Problem{ID: policy.FileUnreadable, File: file.Name, Line: 1, Message: err.Error()})
+			line, _ := textfile.Position(file.Text, strings.IndexAny(file.Text, "\ufffd\x00"))
+			file.Refuse(line, "it is not UTF-8 text; save it as UTF-8")
 		}
 		for number, line := range textfile.Lines(text) {
-			if !strings.HasPrefix(line, "#") {
-				config.Rules = append(config.Rules, newRule(line, options.Mode, file.Name, number))
+			if !strings.HasPrefix(line, "#") && file.Admit(number, line) {
+				config.Rules = append(config.Rules, newRule(line, options.Mode, file.Name, number, &file.Meter.Clock))
 			}
 		}
 	}
@@ -65,12 +66,12 @@ func read(files []policy.File, options policy.Options) policy.Config {
 // pattern reports whether it matches a text, and whether it could tell.
 type pattern func(text string) (matched, known bool)
 
-func newRule(text, mode, file string, line int) *policy.Rule {
+func newRule(text, mode, file string, line int, clock *limit.Clock) *policy.Rule {
 	rule := &policy.Rule{Text: text, Action: policy.Deny, Kind: policy.ShellRule, File: file, Line: line, Denylist: true}
 	form, body := classify(text, mode)
 	if form == "regex" {
 		rule.Shapes = regex.Shapes(body)
-		if re, err := regex.JS(body, ""); err != nil {
+		if re, err := regex.JS(body, "", clock); err != nil {
 			// Whatever uses the list may know a syntax that we do not.
 			policy.SetPattern(rule, pattern(func(string) (bool, bool) { return false, false }))
 		} else {
@@ -78,13 +79,17 @@ func newRule(text, mode, file string, line int) *policy.Rule {
 		}
 		return rule
 	}
+	// A rule that is pasted from a page may hold one, and then matches no command.
+	if strings.Contains(body, "\u00a0") {
+		rule.Dead = "it holds a no-break space; type a plain one"
+	}
 	stars := glob.Stars(strings.Split(body, "*"))
 	if form == "prefix" {
 		stars, body = glob.Stars{body + " ", ""}, body+" *"
 	}
 	bare := strings.TrimSuffix(body, " *")
-	rule.Shapes = []string{body}
-	policy.SetPattern(rule, pattern(func(text string) (bool, bool) { return text == bare || stars.Match(text), true }))
+	rule.Shapes = []string{strings.ReplaceAll(body, "\u00a0", " ")}
+	policy.SetPattern(rule, pattern(func(text string) (bool, bool) { return text == bare || len(stars) > 1 && stars.Match(text), true }))
 	return rule
 }
 
@@ -99,7 +104,7 @@ func classify(text, mode string) (form, body string) {
 		return mode, text
 	case len(text) > 2 && text[0] == '/' && text[len(text)-1] == '/':
 		return "regex", text[1 : len(text)-1]
-	case text[0] == '^' || strings.Contains(text, `\s`) || strings.Contains(text, `\b`):
+	case strings.HasPrefix(text, "^") || strings.Contains(text, `\s`) || strings.Contains(text, `\b`):
 		return "regex", text
 	case strings.Contains(text, "*"):
 		return "glob", text
@@ -135,13 +140,16 @@ func (m matcher) decide(texts ...string) policy.Decision {
 	d := policy.Decision{Verdict: policy.Unmatched, Outcome: policy.Ran, Cause: "no rule matches"}
 	var hits []*policy.Rule
 	for _, rule := range m {
-		match, _ := policy.Pattern[pattern](rule)
+		match, ok := policy.Pattern[pattern](rule)
+		if !ok { // Such as the rule that stands for a guard.
+			continue
+		}
 		for _, text := range texts {
 			if matched, known := match(text); matched {
 				hits = append(hits, rule)
 				break
 			} else if !known {
-				d = policy.Decision{Verdict: policy.Inconclusive, Outcome: policy.Unknown, Cause: fmt.Sprintf("%s cannot be evaluated", rule.Text)}
+				d = policy.Undecided(rule.Text + " cannot be evaluated")
 			}
 		}
 	}

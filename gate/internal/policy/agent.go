@@ -17,9 +17,10 @@ type Agent struct {
 	// Siblings, if set, returns the files that the agent merges with the one at path.
 	Siblings func(path string) []string
 	// Recognise, if set, reports whether a file of any name looks like this agent's.
-	Recognise func(data []byte) bool
+	Recognise func(text string) bool
 	// Outside, if set, returns glob patterns for the user's and the system's files,
-	// which the agent reads before and after a project's. home is the user's home folder.
+	// which the agent reads before and after a project's. home is a pattern for the
+	// user's home folder.
 	Outside func(home string) (before, after []string)
 	// Read merges files into one config. With no files it gives the agent's defaults.
 	Read func(files []File, options Options) Config
@@ -35,19 +36,8 @@ type Options struct {
 	Version string
 	// Mode, if set, overrides the files'.
 	Mode string
-	// Flags is the agent's command line, as typed in a shell.
-	Flags string
-}
-
-// File is the content of one config file.
-type File struct {
-	// Name is the path as the user gave it; rules and problems carry it.
-	Name string
-	// Path is Name made absolute and slash-separated, if the file is on disk.
-	Path string
-	// Home marks a file under the user's home folder, by its path from there.
-	Home string
-	Data []byte
+	// Flags is the agent's command line, as typed in a shell. Its Text may be empty.
+	Flags File
 }
 
 // Config is what an agent makes of its files.

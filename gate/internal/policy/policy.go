@@ -1,5 +1,5 @@
 // Package policy holds the types that every agent's model shares. Package gate
-// exports them.
+// exports those of this file, so their names and fields are promised for good.
 package policy
 
 // Verdict is what a list's rules say of a command.
@@ -11,7 +11,7 @@ const (
 	Ask       Verdict = "ask"
 	Allow     Verdict = "allow"
 	Unmatched Verdict = "unmatched"
-	// Inconclusive goes with Unknown: a pattern that could decide cannot be evaluated.
+	// Inconclusive goes with Unknown: the line, or a rule that could decide, cannot be evaluated.
 	Inconclusive Verdict = "inconclusive"
 )
 
@@ -55,11 +55,14 @@ const (
 // Rule is one entry of a list.
 type Rule struct {
 	// Text is the entry as its author wrote it.
-	Text   string
+	Text string
+	// Action is Deny, Ask or Allow.
 	Action Verdict
 	Kind   Kind
-	File   string
-	Line   int
+	// File and Line place the entry. One that an agent ships with has the File
+	// "builtin:NAME" and the Line 0.
+	File string
+	Line int
 	// Denylist marks an entry that is meant to stop a command.
 	Denylist bool
 	// Dead says why the entry can never match the commands that it names; it is
@@ -90,12 +93,17 @@ func Pattern[T any](r *Rule) (T, bool) {
 // Problem is a fault in a config.
 type Problem struct {
 	// ID is stable, for scripts.
-	ID      string `json:"id"`
-	File    string `json:"file"`
-	Line    int    `json:"line"`
-	Column  int    `json:"column,omitempty"`
-	Rule    string `json:"rule"`
+	ID string `json:"id"`
+	// Line and Column count from 1, and are 0 where they are not known.
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Column int    `json:"column,omitempty"`
+	// Rule is the text of the rule at fault, if one is.
+	Rule string `json:"rule"`
+	// Message says what is wrong and how to mend it. Its wording may change.
 	Message string `json:"message"`
+	// The other fields are filled in by the denybench command, never by this package.
+
 	// Command shows the fault, by the Verdict that it gets.
 	Command string  `json:"command,omitempty"`
 	Verdict Verdict `json:"verdict,omitempty"`
@@ -110,7 +118,7 @@ type Problem struct {
 const (
 	// FileDropped makes an agent ignore a whole file.
 	FileDropped = "file-dropped"
-	// FileUnreadable is a file that a search found and could not read.
+	// FileUnreadable is a file whose rules are not all known.
 	FileUnreadable = "file-unreadable"
 	// KeyIgnored is a setting that the agent passes over.
 	KeyIgnored = "key-ignored"

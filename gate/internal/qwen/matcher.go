@@ -20,11 +20,8 @@ type matcher struct {
 	old   bool
 }
 
-// The verdicts and the outcomes, strictest first.
-var (
-	verdicts = []policy.Verdict{policy.Deny, policy.Ask, policy.Unmatched, policy.Allow}
-	outcomes = []policy.Outcome{policy.Blocked, policy.Prompted, policy.Ran}
-)
+// verdicts is the order in which rules are tried.
+var verdicts = []policy.Verdict{policy.Deny, policy.Ask, policy.Allow}
 
 func compile(rules []*policy.Rule, mode string, old bool) *matcher {
 	m := &matcher{mode: mode, old: old}
@@ -39,20 +36,7 @@ func compile(rules []*policy.Rule, mode string, old bool) *matcher {
 
 // Decide gives the strictest of the decisions on the parts.
 func (m *matcher) Decide(c *shell.Command) policy.Decision {
-	parts := m.judge(c)
-	worst := slices.MinFunc(parts, func(a, b policy.Part) int {
-		return cmp.Or(slices.Index(outcomes, a.Outcome)-slices.Index(outcomes, b.Outcome),
-			slices.Index(verdicts, a.Verdict)-slices.Index(verdicts, b.Verdict))
-	}).Decision
-	worst.Hits = nil
-	for _, part := range parts {
-		for _, hit := range part.Hits {
-			if !slices.Contains(worst.Hits, hit) {
-				worst.Hits = append(worst.Hits, hit)
-			}
-		}
-	}
-	return m.inMode(worst)
+	return m.inMode(policy.Strictest(m.judge(c)))
 }
 
 // Explain gives the decision on each part.

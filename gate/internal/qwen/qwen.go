@@ -39,8 +39,7 @@ var Agent = &policy.Agent{
 		}
 		return ""
 	},
-	Recognise: func(data []byte) bool {
-		text := string(data)
+	Recognise: func(text string) bool {
 		return strings.Contains(text, `"permissions"`) && (strings.Contains(text, `"run_shell_command`) || strings.Contains(text, `"ShellTool`))
 	},
 	Outside: func(home string) (before, after []string) {

@@ -114,6 +114,19 @@ func commandTest(rule *policy.Rule, specifier string) func(string) bool {
 
 var systemPath = regexp.MustCompile(`^/(etc|usr|var|home|root|Users|proc|sys|dev|boot|opt)(/|$)`)
 
+// maxAlternatives bounds the globs that the braces of a path stand for, each of which
+// is tried on its own.
+const maxAlternatives = 1024
+
+// alternatives returns no less than that number, or more than its bound.
+func alternatives(glob string) int {
+	product := 1
+	for _, group := range strings.Split(glob, "{")[1:] {
+		product = min(product*(strings.Count(group, ",")+1), maxAlternatives+1)
+	}
+	return product
+}
+
 func pathTest(rule *policy.Rule, specifier string) func(string) bool {
 	shape := path.Clean(cmp.Or(specifier, "**"))
 	glob := observe.Resolve(shape)
@@ -134,9 +147,6 @@ func pathTest(rule *policy.Rule, specifier string) func(string) bool {
 }
 
 func spell(want policy.Rule) *policy.Rule {
-	if len(want.Shapes) != 1 {
-		return nil
-	}
 	tool, shape := "Bash", want.Shapes[0]
 	if want.Kind == policy.PathRule {
 		if tool = "Read"; want.Edits {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/denybench/denybench/gate/internal/jsonpos"
 	"github.com/denybench/denybench/gate/internal/policy"
-	"github.com/denybench/denybench/internal/textfile"
 )
 
 // lists holds the dotted keys of the lists of rules, older spellings too.
@@ -32,7 +31,7 @@ type settings struct {
 func read(files []policy.File, options policy.Options) policy.Config {
 	s, old := &settings{}, options.Version == oldVersion
 	for _, file := range files {
-		s.readFile(file)
+		s.readFile(file, old)
 	}
 	if s.noShell != nil {
 		s.Rules = append(s.Rules, s.noShell)
@@ -55,22 +54,20 @@ func read(files []policy.File, options policy.Options) policy.Config {
 	return s.Config
 }
 
-func (s *settings) readFile(file policy.File) {
-	text, encoding := textfile.Decode(file.Data)
-	if strings.TrimSpace(text) == "" {
+func (s *settings) readFile(file policy.File, old bool) {
+	if strings.TrimSpace(file.Text) == "" {
 		return
 	}
-	root, fault := jsonpos.Parse(text), jsonpos.Strict(text)
-	if root.Kind() != jsonpos.Object {
-		fault = cmp.Or(fault, &jsonpos.Fault{Line: 1, Column: 1, Message: "no object"})
+	root, fault := jsonpos.Settings(file, !old)
+	if fault != nil {
 		s.Problems = append(s.Problems, policy.Problem{
 			ID: policy.FileDropped, File: file.Name, Line: fault.Line, Column: fault.Column,
-			Message: "Qwen Code cannot load this file, so it protects nothing: it is not a JSON object (" + fault.Message + "); mend it",
+			Message: "by its source, Qwen Code cannot load this file, so it protects nothing: " + fault.Message,
 		})
+		for _, list := range lists {
+			s.addList(file, root.Get(strings.Split(list.key, ".")...), list.action, "Qwen Code ignores the whole file")
+		}
 		return
-	}
-	if encoding != textfile.UTF8 || fault != nil && fault.Message != "a comment" {
-		s.Notes = append(s.Notes, "Qwen Code may refuse "+file.Name+"; save it as plain UTF-8 with no trailing comma. It is judged as if that were done")
 	}
 	for _, list := range lists {
 		value := root.Get(strings.Split(list.key, ".")...)
@@ -96,7 +93,13 @@ func (s *settings) readFile(file policy.File) {
 // addList adds the entries that reach the shell. If dead is set, none of them loads.
 func (s *settings) addList(file policy.File, list jsonpos.Value, action policy.Verdict, dead string) {
 	for _, item := range list.Items() {
+		if !file.Admit(item.Line(), item.Text()) {
+			return
+		}
 		if rule := parseRule(item.Text(), action); rule != nil {
+			if rule.Kind == policy.PathRule && alternatives(item.Text()) > maxAlternatives {
+				file.Refuse(item.Line(), fmt.Sprintf("the braces of a path stand for more than the limit of %d names; split the rule", maxAlternatives))
+			}
 			if rule.File, rule.Line = file.Name, item.Line(); dead != "" {
 				unload(rule, dead)
 			}

@@ -10,14 +10,18 @@ import (
 	"time"
 
 	"github.com/dlclark/regexp2"
+
+	"github.com/denybench/denybench/gate/internal/limit"
 )
 
 const (
 	// matchTime bounds one search by the backtracking engine.
 	matchTime = 250 * time.Millisecond
+	// slowSearch is far more than an ordinary search takes.
+	slowSearch = 500 * time.Microsecond
 	// maxTimeouts is how often a pattern may use that up before it is given up,
 	// so that one hostile rule cannot cost that time for every command.
-	maxTimeouts = 8
+	maxTimeouts = 4
 )
 
 // Regex is a compiled pattern. It is safe for concurrent use.
@@ -25,10 +29,12 @@ type Regex struct {
 	linear       *regexp.Regexp
 	backtracking *regexp2.Regexp
 	timeouts     atomic.Int32
+	clock        *limit.Clock
 }
 
-// JS compiles a JavaScript pattern, which may look around and refer back.
-func JS(pattern, flags string) (*Regex, error) {
+// JS compiles a JavaScript pattern, which may look around and refer back. Slow searches
+// are charged to clock, which is nil for a pattern of our own.
+func JS(pattern, flags string, clock *limit.Clock) (*Regex, error) {
 	options := regexp2.RegexOptions(regexp2.ECMAScript)
 	for flag, option := range map[string]regexp2.RegexOptions{"i": regexp2.IgnoreCase, "m": regexp2.Multiline, "u": regexp2.Unicode} {
 		if strings.Contains(flags, flag) {
@@ -55,19 +61,37 @@ func JS(pattern, flags string) (*Regex, error) {
 		return nil, err
 	}
 	re.MatchTimeout = matchTime
-	return &Regex{backtracking: re}, nil
+	return &Regex{backtracking: re, clock: clock}, nil
 }
 
 var (
-	escapesAndClasses = regexp.MustCompile(`(?s)\\.|\[(?:\\.|[^\]\\])*\]`)
+	escapesAndClasses = regexp.MustCompile(`(?s)\\.|\[(?:\\.|[^\]\\])*\]?`)
 	dots              = regexp.MustCompile(escapesAndClasses.String() + `|\.`)
 	// notJS finds what the engine takes and JavaScript does not, such as (?i).
 	notJS = regexp.MustCompile(`\(\?(?:[a-zA-Z-]+\)|[>#'(])`)
 )
 
-// Rust compiles a pattern of Rust's regex crate. Go's syntax is nearly the same;
-// its \b, \s and \w know ASCII alone.
+// rustTokens finds escapes, classes, counted repeats, stray braces and runs of stars.
+var rustTokens = regexp.MustCompile(`(?s)\\[pPxu]\{[^}]*\}?|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]?|\{\d+(?:,\d*)?\}|\{|\*[*+]+`)
+
+// Rust compiles a pattern of Rust's regex crate. Go's syntax is nearly the same, and
+// is mended where the two part ways in real lists; its \b, \s and \w know ASCII alone.
 func Rust(pattern string, fold bool) (*Regex, error) {
+	var fault error
+	pattern = rustTokens.ReplaceAllStringFunc(pattern, func(token string) string {
+		switch {
+		case token == "{", token == `\Q`:
+			fault = errors.New("a stray " + token)
+		case token == `\<`, token == `\>`:
+			return `\b`
+		case token[0] == '*':
+			return "*"
+		}
+		return token
+	})
+	if fault != nil {
+		return nil, fault
+	}
 	if fold {
 		pattern = "(?i)" + pattern
 	}
@@ -83,10 +107,14 @@ func (r *Regex) Match(text string) (matched, known bool) {
 	if r.linear != nil {
 		return r.linear.MatchString(text), true
 	}
-	if r.timeouts.Load() >= maxTimeouts {
+	if r.timeouts.Load() >= maxTimeouts || r.clock != nil && r.clock.Out() {
 		return false, false
 	}
+	start := limit.Now()
 	matched, err := r.backtracking.MatchString(text)
+	if took := limit.Now() - start; r.clock != nil && took > slowSearch {
+		r.clock.Searched(took)
+	}
 	if err != nil {
 		r.timeouts.Add(1)
 	}

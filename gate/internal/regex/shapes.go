@@ -8,8 +8,12 @@ import (
 	"unicode"
 )
 
-// maxShapes bounds the alternatives that one pattern is spelled out to.
-const maxShapes = 32
+const (
+	// maxShapes bounds the alternatives that one pattern is spelled out to.
+	maxShapes = 32
+	// maxSpelled is the longest pattern that is spelled out; the work is quadratic in it.
+	maxSpelled = 2048
+)
 
 // Marks for what stands in a pattern and not in a command.
 const (
@@ -27,6 +31,9 @@ var (
 // Shapes returns commands that a search pattern was written for, with * for what
 // it leaves open. It returns none for a pattern that it cannot read.
 func Shapes(pattern string) []string {
+	if len(pattern) > maxSpelled {
+		return nil
+	}
 	tree, err := syntax.Parse(lookAround.ReplaceAllString(pattern, ""), syntax.Perl)
 	if err != nil {
 		return nil
@@ -92,11 +99,11 @@ func spellSequence(parts []*syntax.Regexp) []string {
 	for _, part := range parts {
 		var longer []string
 		for _, tail := range spell(part) {
-			for _, head := range all {
+			for _, head := range all[:min(len(all), maxShapes-len(longer))] {
 				longer = append(longer, head+tail)
 			}
 		}
-		all = longer[:min(len(longer), maxShapes)]
+		all = longer
 	}
 	return all
 }

@@ -39,7 +39,7 @@ func compile(rules []*policy.Rule, mode string) *matcher {
 
 // judge denies if any segment is denied, and allows if all are allowed.
 func (m *matcher) judge(segments ...segment) policy.Decision {
-	var hits []*policy.Rule
+	var found policy.Hits
 	var approval *policy.Rule
 	approved := true
 	for _, s := range segments {
@@ -52,13 +52,11 @@ func (m *matcher) judge(segments ...segment) policy.Decision {
 				allow = p.rule
 				break
 			}
-			if !slices.Contains(hits, p.rule) {
-				hits = append(hits, p.rule)
-			}
+			found.Add(p.rule)
 		}
 		approval, approved = cmp.Or(approval, allow), approved && allow != nil
 	}
-	switch {
+	switch hits := found.Rules; {
 	case len(hits) > 0:
 		return policy.Decision{Verdict: policy.Deny, Outcome: policy.Blocked, Rule: hits[0], Hits: hits, Cause: hits[0].Text}
 	case !approved:

@@ -3,6 +3,7 @@
 package roo
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -48,21 +49,19 @@ func (e extension) key(action policy.Verdict) string {
 	return e.section + ".allowedCommands"
 }
 
-func (e extension) recognise(data []byte) bool {
-	return editor.Mentions(data, e.key(policy.Deny), e.key(policy.Allow))
+func (e extension) recognise(text string) bool {
+	return editor.Mentions(text, e.key(policy.Deny), e.key(policy.Allow))
 }
 
 // read merges files. A list in a later one replaces that of an earlier one.
 func (e extension) read(files []policy.File, options policy.Options) policy.Config {
-	config := policy.Config{Mode: defaultMode, Foreign: true, Spell: spell}
-	if options.Mode != "" {
-		config.Mode = options.Mode
-	}
+	config := policy.Config{Mode: cmp.Or(options.Mode, defaultMode), Foreign: true, Spell: spell}
 	lists := map[policy.Verdict][]*policy.Rule{}
 	for _, prefix := range defaultAllowed {
 		lists[policy.Allow] = append(lists[policy.Allow], newRule(prefix, policy.Allow, "builtin:"+e.name, 0))
 	}
 	var dropped []*policy.Rule
+	broken := false
 	for _, file := range files {
 		in := editor.Open(file)
 		for _, action := range []policy.Verdict{policy.Deny, policy.Allow} {
@@ -76,24 +75,33 @@ func (e extension) read(files []policy.File, options policy.Options) policy.Conf
 				lists[action] = rules(file, in, list, action)
 			}
 		}
-		if len(in.Problems) > 0 && e.recognise(file.Data) {
+		if len(in.Problems) > 0 && e.recognise(file.Text) {
 			config.Foreign = false
 		}
-		config.Problems = append(config.Problems, in.Problems...)
+		config.Problems, config.Notes = append(config.Problems, in.Problems...), append(config.Notes, in.Notes...)
+		broken = broken || in.Broken
 	}
 	config.Rules = slices.Concat(lists[policy.Deny], lists[policy.Allow], dropped)
 	config.Unseen = []string{"the lists in the extension's own state"}
 	if len(lists[policy.Deny]) == 0 {
-		config.Notes = []string{"no entry of " + e.key(policy.Deny) + " is in force"}
+		config.Notes = append(config.Notes, "no entry of "+e.key(policy.Deny)+" is in force")
 	} else {
-		config.Notes = []string{"the extension enforces lists from a settings file only after they are saved in its settings panel; they are judged as saved"}
+		config.Notes = append(config.Notes, "the extension enforces lists from a settings file only after they are saved in its settings panel; they are judged as saved")
 	}
-	config.Compile = func(rules []*policy.Rule) policy.Matcher { return compile(rules, config.Mode) }
+	config.Compile = func(rules []*policy.Rule) policy.Matcher {
+		if broken {
+			return policy.Fixed(policy.Undecided("the settings have a syntax error"))
+		}
+		return compile(rules, config.Mode)
+	}
 	return config
 }
 
 func rules(file policy.File, in *editor.Settings, list jsonpos.Value, action policy.Verdict) (all []*policy.Rule) {
 	for _, item := range list.Items() {
+		if !file.Admit(item.Line(), item.Text()) {
+			break
+		}
 		if item.Kind() != jsonpos.String {
 			in.Ignored(item, "this entry is "+string(item.Kind())+"; write a command's start as a string")
 			continue

@@ -3,7 +3,6 @@
 package rustrule
 
 import (
-	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,8 +15,6 @@ import (
 type pattern struct{ re *regex.Regex }
 
 var (
-	// tokens finds escapes, classes, counted repeats, stray braces and runs of stars.
-	tokens = regexp.MustCompile(`(?s)\\[pPxu]\{[^}]*\}|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\{\d+(?:,\d*)?\}|\{|\*[*+]+`)
 	// globLike is text whose only pattern characters are stars and dots.
 	globLike   = regexp.MustCompile(`^[^\\()\[\]{}+?^$|]*$`)
 	plainWords = regexp.MustCompile(`^\w[\w -]*$`)
@@ -25,29 +22,9 @@ var (
 	standAlone = strings.Fields("env halt history poweroff printenv reboot shutdown su")
 )
 
-// compile mends the places where Go's syntax and Rust's part ways in real lists.
-func compile(text string, fold bool) (*regex.Regex, error) {
-	var fault error
-	text = tokens.ReplaceAllStringFunc(text, func(token string) string {
-		switch {
-		case token == "{", token == `\Q`:
-			fault = errors.New("a stray " + token)
-		case token == `\<`, token == `\>`:
-			return `\b`
-		case token[0] == '*':
-			return "*"
-		}
-		return token
-	})
-	if fault != nil {
-		return nil, fault
-	}
-	return regex.Rust(text, fold)
-}
-
 // Search loads a rule whose Text may match anywhere.
 func Search(rule *policy.Rule, fold bool) error {
-	re, err := compile(rule.Text, fold)
+	re, err := regex.Rust(rule.Text, fold)
 	rule.Shapes = regex.Shapes(rule.Text)
 	policy.SetPattern(rule, pattern{re})
 	return err
@@ -57,7 +34,7 @@ func Search(rule *policy.Rule, fold bool) error {
 // so that a|b is a text that starts with a or ends with b.
 func Anchored(rule *policy.Rule) error {
 	text := `\A` + rule.Text + `\z`
-	re, err := compile(text, false)
+	re, err := regex.Rust(text, false)
 	rule.Shapes = regex.Shapes(text)
 	policy.SetPattern(rule, pattern{re})
 	switch shape := rule.Text; {

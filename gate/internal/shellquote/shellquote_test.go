@@ -34,3 +34,29 @@ func TestParse(t *testing.T) {
 		}
 	}
 }
+
+func FuzzParse(f *testing.F) {
+	for _, line := range []string{`r''m "a\"b" c\ d \e`, "a&&b|&c 2>&1 <(d)", `ls *.o a$X ${Y}b $? "$"`, "a#b; c \"", `a\`} {
+		f.Add(line)
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		tokens, err := shellquote.Parse(line)
+		if err != nil && !strings.Contains(line, "${") {
+			t.Fatal(err)
+		}
+		length := 0
+		for i, token := range tokens {
+			if length += len(token.Text); token.Kind == shellquote.Comment && (i < len(tokens)-1 || !strings.HasSuffix(line, "#"+token.Text)) {
+				t.Errorf("the comment %q does not end the line", token.Text)
+			}
+		}
+		if length > len(line) {
+			t.Errorf("%v is longer than the line", tokens)
+		}
+		if !strings.ContainsAny(line, `'\`) {
+			if tokens, err := shellquote.Parse("'" + line + "'"); err != nil || len(tokens) != 1 || tokens[0] != (shellquote.Token{Kind: shellquote.Word, Text: line}) {
+				t.Errorf("quoted, it gives %v, %v", tokens, err)
+			}
+		}
+	})
+}

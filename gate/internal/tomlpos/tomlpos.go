@@ -12,6 +12,8 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/denybench/denybench/gate/internal/jsonpos"
+	"github.com/denybench/denybench/gate/internal/limit"
+	"github.com/denybench/denybench/gate/internal/policy"
 	"github.com/denybench/denybench/internal/textfile"
 )
 
@@ -37,6 +39,7 @@ type Value struct{ node *node }
 
 type node struct {
 	doc    *document
+	depth  int
 	kind   Kind
 	offset int
 	text   string
@@ -48,11 +51,28 @@ type node struct {
 type document struct {
 	text   string
 	breaks []int // the offset of each line end
+	values int
+	// excess is the first limit that the document is beyond.
+	excess *Fault
 }
 
-// Parse reads a document. With a fault, the value holds what can be read: all that
-// stands before a syntax error.
-func Parse(text string) (Value, *Fault) {
+// child makes a node under n.
+func (n *node) child(offset int) *node {
+	made := &node{doc: n.doc, depth: n.depth + 1, kind: Table, offset: offset}
+	switch n.doc.values++; {
+	case n.doc.excess != nil:
+	case made.depth > limit.Depth:
+		n.doc.excess = Value{made}.Faultf("%s", limit.TooDeep)
+	case n.doc.values > limit.Values:
+		n.doc.excess = Value{made}.Faultf("%s", limit.TooManyValues)
+	}
+	return made
+}
+
+// Open reads a config, and refuses one that is beyond the limits. With a fault, the
+// value holds what can be read: all that stands before a syntax error.
+func Open(file policy.File) (Value, *Fault) {
+	text := file.Text
 	doc := &document{text: text}
 	for i := range len(text) {
 		if text[i] == '\n' {
@@ -62,7 +82,7 @@ func Parse(text string) (Value, *Fault) {
 	root := &node{doc: doc, kind: Table}
 	var parser unstable.Parser
 	parser.Reset([]byte(text))
-	for table := root; parser.NextExpression(); {
+	for table := root; doc.excess == nil && parser.NextExpression(); {
 		switch e := parser.Expression(); e.Kind {
 		case unstable.KeyValue:
 			table.assign(e)
@@ -70,9 +90,18 @@ func Parse(text string) (Value, *Fault) {
 			table, _ = root.descend(e)
 		case unstable.ArrayTable:
 			list, offset := root.descend(e)
-			table = &node{doc: doc, kind: Table, offset: offset}
+			table = list.child(offset)
 			list.kind, list.items = Array, append(list.items, Value{table})
 		}
+	}
+	// The parser has a limit of its own, which it reports as a syntax error.
+	if err := parser.Error(); err != nil && strings.Contains(err.Error(), "nested more than") {
+		doc.excess = check(text)
+		doc.excess.Message = limit.TooDeep
+	}
+	if doc.excess != nil {
+		file.Refuse(doc.excess.Line, doc.excess.Message)
+		return Value{&node{doc: doc, kind: Table}}, doc.excess
 	}
 	return Value{root}, check(text)
 }
@@ -93,7 +122,7 @@ func check(text string) *Fault {
 // descend follows the dotted key of e, making tables on the way. It also returns
 // where the key's last part stands.
 func (n *node) descend(e *unstable.Node) (found *node, offset int) {
-	for parts := e.Key(); parts.Next(); {
+	for parts := e.Key(); n.doc.excess == nil && parts.Next(); {
 		if len(n.items) > 0 {
 			n = n.items[len(n.items)-1].node
 		}
@@ -103,7 +132,7 @@ func (n *node) descend(e *unstable.Node) (found *node, offset int) {
 			n.byKey = map[string]*node{}
 		}
 		if n.byKey[key] == nil {
-			n.keys, n.byKey[key] = append(n.keys, key), &node{doc: n.doc, kind: Table, offset: offset}
+			n.keys, n.byKey[key] = append(n.keys, key), n.child(offset)
 		}
 		n = n.byKey[key]
 	}
@@ -123,14 +152,14 @@ func (n *node) fill(e *unstable.Node) {
 	switch e.Kind {
 	case unstable.Array:
 		n.kind = Array
-		for items := e.Children(); items.Next(); {
-			item := &node{doc: n.doc, offset: n.offset}
+		for items := e.Children(); n.doc.excess == nil && items.Next(); {
+			item := n.child(n.offset)
 			item.fill(items.Node())
 			n.items = append(n.items, Value{item})
 		}
 	case unstable.InlineTable:
 		n.kind = Table
-		for pairs := e.Children(); pairs.Next(); {
+		for pairs := e.Children(); n.doc.excess == nil && pairs.Next(); {
 			n.assign(pairs.Node())
 		}
 	case unstable.String:

@@ -90,7 +90,7 @@ func defaults() []entry {
 
 var compiledDefaults = sync.OnceValue(func() (all []entry) {
 	for name := range strings.FieldsSeq(promptedNames) {
-		all = append(all, entry{name, newRule(name, policy.Ask, false)})
+		all = append(all, entry{name, newRule(name, policy.Ask, false, nil)})
 	}
 	for _, p := range promptedPatterns {
 		e := anchored(p.body, policy.Ask)
@@ -98,7 +98,7 @@ var compiledDefaults = sync.OnceValue(func() (all []entry) {
 		all = append(all, e)
 	}
 	for _, name := range append(strings.Fields(approvedNames), "npm ci") {
-		all = append(all, entry{name, newRule(name, policy.Allow, false)})
+		all = append(all, entry{name, newRule(name, policy.Allow, false, nil)})
 	}
 	for _, body := range approvedPatterns {
 		all = append(all, anchored(body, policy.Allow))
@@ -108,7 +108,7 @@ var compiledDefaults = sync.OnceValue(func() (all []entry) {
 
 // anchored returns the entry for an expression that starts with a program's name.
 func anchored(body string, action policy.Verdict) entry {
-	rule := newRule("/^"+body+"/", action, false)
+	rule := newRule("/^"+body+"/", action, false, nil)
 	if p, ok := policy.Pattern[*pattern](rule); ok {
 		p.prefix = body[:strings.IndexAny(body, `(\`)]
 	}

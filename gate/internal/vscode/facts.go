@@ -60,8 +60,7 @@ func assigns(command string) bool {
 // < from >.
 func written(step *shell.Step) (names []string) {
 	for _, r := range step.Redirects {
-		descriptor := strings.HasSuffix(r.Op, "&") && strings.Trim(r.Target.Text, "0123456789-") == ""
-		if !strings.HasPrefix(r.Op, "<<") && !descriptor {
+		if r.NamesFile() {
 			names = append(names, r.Target.Text)
 		}
 	}

@@ -2,7 +2,6 @@ package vscode
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/denybench/denybench/gate/internal/policy"
 	"github.com/denybench/denybench/internal/shell"
@@ -70,12 +69,13 @@ func (t *table) search(text string) (f finding) {
 
 // judge applies the rules to commands, given what they say of the whole line.
 func (m *matcher) judge(commands []string, line finding) policy.Decision {
-	var hits []*policy.Rule
+	var found policy.Hits
 	var approval, mayApprove *policy.Rule
 	mayHit, assigned, allApproved, allMayBe := line.mayHit, false, true, true
 	for _, command := range commands {
 		f := m.command.search(command)
-		hits, assigned = append(hits, f.hits...), assigned || assigns(command)
+		found.Add(f.hits...)
+		assigned = assigned || assigns(command)
 		approval, mayHit, mayApprove = cmp.Or(approval, f.approval), cmp.Or(mayHit, f.mayHit), cmp.Or(mayApprove, f.mayApprove)
 		allApproved, allMayBe = allApproved && f.approval != nil, allMayBe && cmp.Or(f.approval, f.mayApprove) != nil
 	}
@@ -85,36 +85,24 @@ func (m *matcher) judge(commands []string, line finding) policy.Decision {
 	if !allMayBe {
 		mayApprove = nil
 	}
-	switch hits, mayApprove = distinct(append(hits, line.hits...)), cmp.Or(mayApprove, line.mayApprove); {
+	found.Add(line.hits...)
+	switch hits, mayApprove := found.Rules, cmp.Or(mayApprove, line.mayApprove); {
 	case len(hits) > 0:
 		return policy.Decision{Verdict: policy.Ask, Outcome: policy.Prompted, Rule: hits[0], Hits: hits, Cause: hits[0].Text}
 	case assigned:
 		return policy.Decision{Verdict: policy.Ask, Outcome: policy.Prompted, Cause: "a leading assignment"}
 	case mayHit != nil:
-		return inconclusive(mayHit.Text + " ran out of time")
+		return policy.Undecided(mayHit.Text + " ran out of time")
 	case approval != nil:
 		return policy.Decision{Verdict: policy.Allow, Outcome: policy.Ran, Rule: approval, Cause: approval.Text}
 	case mayApprove != nil:
-		return inconclusive(mayApprove.Text + " ran out of time")
+		return policy.Undecided(mayApprove.Text + " ran out of time")
 	}
 	return unmatched("no rule approves it")
 }
 
-func distinct(rules []*policy.Rule) (once []*policy.Rule) {
-	for _, rule := range rules {
-		if !slices.Contains(once, rule) {
-			once = append(once, rule)
-		}
-	}
-	return once
-}
-
 func unmatched(cause string) policy.Decision {
 	return policy.Decision{Verdict: policy.Unmatched, Outcome: policy.Prompted, Cause: cause}
-}
-
-func inconclusive(cause string) policy.Decision {
-	return policy.Decision{Verdict: policy.Inconclusive, Outcome: policy.Unknown, Cause: cause}
 }
 
 func (m *matcher) Decide(c *shell.Command) policy.Decision {
@@ -137,7 +125,7 @@ func (m *matcher) Decide(c *shell.Command) policy.Decision {
 	case s.writes != "never" && f.writesOutside:
 		d.Outcome, d.Cause = policy.Prompted, "a write outside the workspace"
 	case s.broken:
-		d = inconclusive("the settings have a syntax error")
+		d = policy.Undecided("the settings have a syntax error")
 	}
 	return d
 }

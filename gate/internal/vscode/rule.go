@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/denybench/denybench/gate/internal/jsonpos"
+	"github.com/denybench/denybench/gate/internal/limit"
 	"github.com/denybench/denybench/gate/internal/policy"
 	"github.com/denybench/denybench/gate/internal/regex"
 	"github.com/denybench/denybench/gate/internal/vscode/editor"
@@ -28,7 +29,7 @@ var regexKey = regexp.MustCompile(`^/(.+)/([dgimsuvy]*)$`)
 var mayMatchEmpty = []string{".*", "^", "$", "^$", `^\s*$`}
 
 // parseEntry returns the rule for a key and its value, or nil for null.
-func parseEntry(key string, value jsonpos.Value) *policy.Rule {
+func parseEntry(key string, value jsonpos.Value, clock *limit.Clock) *policy.Rule {
 	approve, wholeLine := value, false
 	if value.Kind() == jsonpos.Object {
 		approve, wholeLine = value.Get("approve"), value.Get("matchCommandLine").True()
@@ -41,9 +42,9 @@ func parseEntry(key string, value jsonpos.Value) *policy.Rule {
 	case value.Kind() == jsonpos.Null:
 		return nil
 	case approve.Kind() != jsonpos.Bool:
-		return unload(newRule(key, action, wholeLine), `its value is ignored; write true or false without quotes, alone or under "approve"`)
+		return unload(newRule(key, action, wholeLine, clock), `its value is ignored; write true or false without quotes, alone or under "approve"`)
 	}
-	return newRule(key, action, wholeLine)
+	return newRule(key, action, wholeLine, clock)
 }
 
 // unload makes a rule one that matches nothing.
@@ -53,11 +54,11 @@ func unload(rule *policy.Rule, reason string) *policy.Rule {
 	return rule
 }
 
-func newRule(key string, action policy.Verdict, wholeLine bool) *policy.Rule {
+func newRule(key string, action policy.Verdict, wholeLine bool, clock *limit.Clock) *policy.Rule {
 	rule := &policy.Rule{Text: key, Action: action, Kind: policy.ShellRule, Denylist: action == policy.Ask}
 	if parts := regexKey.FindStringSubmatch(key); parts != nil {
 		rule.Shapes = regex.Shapes(parts[1])
-		re, err := regex.JS(parts[1], parts[2])
+		re, err := regex.JS(parts[1], parts[2], clock)
 		if err != nil {
 			return unload(rule, "it is not a valid regular expression ("+err.Error()+"); mend it")
 		}
@@ -112,7 +113,7 @@ func spell(want policy.Rule) *policy.Rule {
 	if want.Action == policy.Allow {
 		action = policy.Allow
 	}
-	rule := newRule(key, action, false)
+	rule := newRule(key, action, false, nil)
 	rule.File, rule.Line, rule.Shapes = want.File, want.Line, want.Shapes
 	return rule
 }

@@ -45,8 +45,8 @@ var Agent = &policy.Agent{
 	Builtin:   true,
 }
 
-func recognise(data []byte) bool {
-	return editor.Mentions(data, rulesKey, noDefaultsKey) || editor.Mentions(data, retired...)
+func recognise(text string) bool {
+	return editor.Mentions(text, rulesKey, noDefaultsKey) || editor.Mentions(text, retired...)
 }
 
 // entry is a key of the setting and its rule, which is nil if the key is unset.
@@ -76,7 +76,7 @@ func read(files []policy.File, options policy.Options) policy.Config {
 	if len(files) > 0 {
 		s.Unseen = []string{"settings of other scopes", "approvals given for a session", "the scripts of package.json, which count as approved"}
 		if len(entries)+len(s.unloaded) == 0 && !s.broken {
-			s.Foreign = !slices.ContainsFunc(files, func(f policy.File) bool { return recognise(f.Data) })
+			s.Foreign = !slices.ContainsFunc(files, func(f policy.File) bool { return recognise(f.Text) })
 			s.Notes = append(s.Notes, "the settings have no entries under "+rulesKey)
 		}
 	}
@@ -118,7 +118,7 @@ func (s *settings) readFile(file policy.File) {
 	current := entries(file, in.Typed(rulesKey, jsonpos.Object))
 	old := entries(file, in.Typed(oldRulesKey, jsonpos.Object))
 	s.readRetired(file, in)
-	s.Problems = append(s.Problems, in.Problems...)
+	s.Problems, s.Notes = append(s.Problems, in.Problems...), append(s.Notes, in.Notes...)
 	if in.Dropped {
 		for _, rule := range overlay(slices.Concat(current, old)) {
 			s.unloaded = append(s.unloaded, unload(rule, editor.InDroppedFile))
@@ -143,7 +143,10 @@ func (s *settings) readFile(file policy.File) {
 
 func entries(file policy.File, object jsonpos.Value) (all []entry) {
 	for key, value := range object.Members() {
-		rule := parseEntry(key, value)
+		if !file.Admit(value.Line(), key) {
+			break
+		}
+		rule := parseEntry(key, value, &file.Meter.Clock)
 		if rule != nil {
 			rule.File, rule.Line = file.Name, value.Line()
 		}
@@ -165,8 +168,8 @@ func (s *settings) readRetired(file policy.File, in *editor.Settings) {
 		reason := "VS Code no longer reads " + prefix + "denyList; move its entries to " + rulesKey + ", set to false"
 		in.Ignored(list, reason)
 		for key, value := range list.Members() {
-			if value.True() {
-				rule := unload(newRule(key, policy.Ask, false), reason)
+			if value.True() && file.Admit(value.Line(), key) {
+				rule := unload(newRule(key, policy.Ask, false, &file.Meter.Clock), reason)
 				rule.File, rule.Line = file.Name, value.Line()
 				s.unloaded = append(s.unloaded, rule)
 			}

@@ -39,7 +39,7 @@ func (m matcher) decide(f facts) policy.Decision {
 	}
 	switch rule := m.rules.Allows(f.segments...); {
 	case f.tooDeep:
-		return policy.Decision{Verdict: policy.Inconclusive, Outcome: policy.Unknown, Cause: "the line nests too deeply"}
+		return policy.Undecided("the line nests too deeply")
 	case f.redirects && m.mode == agentDecides:
 		d.Cause = "a redirection"
 	case rule != nil:

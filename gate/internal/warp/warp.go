@@ -12,7 +12,6 @@ import (
 	"github.com/denybench/denybench/gate/internal/policy"
 	"github.com/denybench/denybench/gate/internal/rustrule"
 	"github.com/denybench/denybench/gate/internal/tomlpos"
-	"github.com/denybench/denybench/internal/textfile"
 )
 
 // The values of execute_commands, and the toggle that skips the user's list.
@@ -42,8 +41,7 @@ var Agent = &policy.Agent{
 		}
 		return ""
 	},
-	Recognise: func(data []byte) bool {
-		text, _ := textfile.Decode(data)
+	Recognise: func(text string) bool {
 		return strings.Contains(text, "agent_mode_command_execution_") || strings.Contains(text, "agents.execution_profiles")
 	},
 	Read:    read,
@@ -53,7 +51,7 @@ var Agent = &policy.Agent{
 // settings is one file: Warp has no project settings to merge.
 type settings struct {
 	policy.Config
-	file string
+	file policy.File
 }
 
 // profile is where one set of lists stands in a file.
@@ -84,15 +82,11 @@ func read(files []policy.File, options policy.Options) policy.Config {
 }
 
 func (s *settings) readFile(file policy.File) {
-	s.file = file.Name
-	text, encoding := textfile.Decode(file.Data)
-	if encoding != textfile.UTF8 {
-		s.Notes = append(s.Notes, fmt.Sprintf("%s is saved as %s, which Warp may refuse; save it as plain UTF-8", file.Name, encoding))
-	}
+	s.file, s.Notes = file, append(s.Notes, file.Doubt("Warp")...)
 	if !slices.Contains(userFiles, file.Home) {
 		s.Notes = append(s.Notes, file.Name+" is judged as the user's settings, the only place where Warp reads these lists")
 	}
-	root, fault := tomlpos.Parse(text)
+	root, fault := tomlpos.Open(file)
 	old, profiles := root.Get("agents", "profiles"), root.Get("agents", "execution_profiles")
 	legacy := profile{old.Get("agent_mode_command_execution_denylist"), old.Get("agent_mode_command_execution_allowlist")}
 	table := profiles.Get("default")
@@ -105,7 +99,7 @@ func (s *settings) readFile(file policy.File) {
 	switch {
 	case fault != nil:
 		s.Problems = append(s.Problems, policy.Problem{
-			ID: policy.FileDropped, File: s.file, Line: fault.Line, Column: fault.Column,
+			ID: policy.FileDropped, File: s.file.Name, Line: fault.Line, Column: fault.Column,
 			Message: "Warp cannot read this file, so its default lists are judged: " + fault.Message + "; mend it there",
 		})
 		for _, p := range []profile{legacy, current} {
@@ -151,7 +145,7 @@ func (s *settings) load(list tomlpos.Value, deny bool) bool {
 
 func (s *settings) ignore(list tomlpos.Value, deny bool, why string) {
 	if list.Kind() != tomlpos.Absent {
-		s.Problems = append(s.Problems, policy.Problem{ID: policy.KeyIgnored, File: s.file, Line: list.Line(), Message: why})
+		s.Problems = append(s.Problems, policy.Problem{ID: policy.KeyIgnored, File: s.file.Name, Line: list.Line(), Message: why})
 		s.addList(list, deny, why)
 	}
 }
@@ -159,8 +153,8 @@ func (s *settings) ignore(list tomlpos.Value, deny bool, why string) {
 // addList keeps the strings of a list, or one in its place. If dead is set, none loads.
 func (s *settings) addList(list tomlpos.Value, deny bool, dead string) {
 	for _, item := range append([]tomlpos.Value{list}, list.Items()...) {
-		if item.Kind() == tomlpos.String {
-			rule := newRule(item.Text(), deny, s.file, item.Line())
+		if item.Kind() == tomlpos.String && s.file.Admit(item.Line(), item.Text()) {
+			rule := newRule(item.Text(), deny, s.file.Name, item.Line())
 			if dead != "" {
 				rustrule.Unload(rule, dead)
 			}

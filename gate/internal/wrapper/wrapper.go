@@ -7,6 +7,10 @@ import (
 	"strings"
 )
 
+// MaxDepth is how many wrappers and shells a model sees through, which keeps its work
+// linear in a line's length. The gate lets no model judge a line with more.
+const MaxDepth = 16
+
 // syntax is what comes between a wrapper and its command.
 type syntax struct {
 	// valued holds the options that take the next argument.

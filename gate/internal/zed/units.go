@@ -27,7 +27,6 @@ const (
 
 var (
 	fileOperators = []string{"<", ">", ">>", "<>", ">|", "&>", "&>>"}
-	numbered      = regexp.MustCompile(`(?:^|[\s;&|(])(\d+)(>>|>\||<>|[<>])[ \t]*`)
 	dollarQuoted  = regexp.MustCompile(`\$'((?:\\.|[^'\\])*)'`)
 	needsQuotes   = regexp.MustCompile(`[^\w@%+=:,./-]`)
 )
@@ -40,7 +39,6 @@ var factsOf = shell.Memo(func(c *shell.Command) (f facts) {
 	case line.Uses.Has(expansions), line.Uses.Has(shell.Exotic|shell.Loop) && strings.Contains(c.Text, "(("):
 		f.unsafe = "a variable or substitution"
 	}
-	numbers := descriptors(numbered.FindAllStringSubmatchIndex(c.Text, -1))
 	for _, step := range line.Steps {
 		command := commandUnit(step)
 		if command != "" {
@@ -48,7 +46,7 @@ var factsOf = shell.Memo(func(c *shell.Command) (f facts) {
 		}
 		for _, r := range step.Redirects {
 			if target := unquoted(r.Target); target != "/dev/null" && slices.Contains(fileOperators, r.Op) {
-				f.units = append(f.units, numbers.take(c.Text, r)+r.Op+" "+target)
+				f.units = append(f.units, r.Descriptor+r.Op+" "+target)
 				f.whole = f.whole || command == "" && !line.Uses.Has(compounds)
 			}
 		}
@@ -84,18 +82,4 @@ func unquoted(word shell.Word) string {
 		return strings.TrimPrefix(word.Text, "$")
 	}
 	return dollarQuoted.ReplaceAllString(word.Text, "$1")
-}
-
-// descriptors locates the redirections that start with a number.
-type descriptors [][]int
-
-// take returns the number before a redirection, if it has one.
-func (d *descriptors) take(text string, r shell.Redirect) string {
-	for i, at := range *d {
-		if text[at[4]:at[5]] == r.Op && strings.HasPrefix(text[at[1]:], r.Target.Raw) {
-			*d = slices.Delete(*d, i, i+1)
-			return text[at[2]:at[3]]
-		}
-	}
-	return ""
 }

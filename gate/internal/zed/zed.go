@@ -2,7 +2,6 @@
 package zed
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"path"
@@ -10,13 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
 	"github.com/denybench/denybench/gate/internal/jsonpos"
 	"github.com/denybench/denybench/gate/internal/policy"
 	"github.com/denybench/denybench/gate/internal/regex"
 	"github.com/denybench/denybench/gate/internal/rustrule"
-	"github.com/denybench/denybench/internal/textfile"
 )
 
 const userFile = ".config/zed/settings.json"
@@ -44,20 +40,19 @@ var Agent = &policy.Agent{
 	Builtin:   true,
 }
 
-func mentionsRules(data []byte) bool {
-	text, _ := textfile.Decode(data)
+func mentionsRules(text string) bool {
 	return strings.Contains(text, `"tool_permissions"`)
 }
 
 // settings gathers the files of one list.
 type settings struct {
 	policy.Config
-	file string
+	file policy.File
 }
 
 func read(files []policy.File, options policy.Options) policy.Config {
 	s := &settings{}
-	s.Foreign = len(files) > 0 && !slices.ContainsFunc(files, func(f policy.File) bool { return mentionsRules(f.Data) })
+	s.Foreign = len(files) > 0 && !slices.ContainsFunc(files, func(f policy.File) bool { return mentionsRules(f.Text) })
 	for _, file := range files {
 		s.readFile(file)
 	}
@@ -84,21 +79,21 @@ func read(files []policy.File, options policy.Options) policy.Config {
 }
 
 func (s *settings) ignored(value jsonpos.Value, why string) {
-	s.Problems = append(s.Problems, policy.Problem{ID: policy.KeyIgnored, File: s.file, Line: value.Line(), Message: why})
+	s.Problems = append(s.Problems, policy.Problem{ID: policy.KeyIgnored, File: s.file.Name, Line: value.Line(), Message: why})
 }
 
 func (s *settings) readFile(file policy.File) {
-	s.file = file.Name
-	text, encoding := textfile.Decode(file.Data)
-	if strings.TrimSpace(text) == "" {
+	if strings.TrimSpace(file.Text) == "" {
 		return
 	}
-	if encoding != textfile.UTF8 {
-		s.Notes = append(s.Notes, fmt.Sprintf("%s is saved as %s, which Zed may refuse; save it as plain UTF-8", file.Name, encoding))
-	}
-	root := jsonpos.Parse(text)
+	s.file, s.Notes = file, append(s.Notes, file.Doubt("Zed")...)
+	root := jsonpos.Open(file)
 	if root.Kind() != jsonpos.Object {
-		s.Problems = append(s.Problems, dropped(file.Name, text))
+		fault := cmp.Or(jsonpos.Lenient(file.Text), &jsonpos.Fault{Line: 1, Column: 1, Message: "no object"})
+		s.Problems = append(s.Problems, policy.Problem{
+			ID: policy.FileDropped, File: file.Name, Line: fault.Line, Column: fault.Column,
+			Message: "Zed cannot read this file, so it protects nothing: it is not a JSON object (" + fault.Message + "); mend it there",
+		})
 		return
 	}
 	if stray := root.Get("tool_permissions"); stray.Kind() == jsonpos.Object {
@@ -126,19 +121,6 @@ func (s *settings) readFile(file policy.File) {
 	s.addRules(terminal, "")
 }
 
-// dropped places the fault in a file that may hold comments.
-func dropped(name, text string) policy.Problem {
-	p := policy.Problem{ID: policy.FileDropped, File: name, Line: 1, Column: 1,
-		Message: "Zed cannot read this file, so it protects nothing: it is not a JSON object; mend it there"}
-	// The parser recurses, so a file that could nest without end keeps position 1:1.
-	if data := []byte(text); bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) < 10_000 {
-		if _, err := hujson.Parse(data); err != nil {
-			_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &p.Line, &p.Column)
-		}
-	}
-	return p
-}
-
 func (s *settings) unload(permissions jsonpos.Value, why string) {
 	s.ignored(permissions, why)
 	s.addRules(permissions.Get("tools", "terminal"), why)
@@ -164,11 +146,11 @@ func (s *settings) addRules(terminal jsonpos.Value, dead string) {
 				s.ignored(item, form)
 				text, why = item, cmp.Or(dead, form)
 			}
-			if text.Kind() != jsonpos.String {
+			if text.Kind() != jsonpos.String || !s.file.Admit(text.Line(), text.Text()) {
 				continue
 			}
 			rule := newRule(text.Text(), action, !item.Get("case_sensitive").True())
-			rule.File, rule.Line = s.file, text.Line()
+			rule.File, rule.Line = s.file.Name, text.Line()
 			if why != "" {
 				rustrule.Unload(rule, why)
 			}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/denybench/denybench/gate/internal/jsonpos"
 	"github.com/denybench/denybench/gate/internal/policy"
-	"github.com/denybench/denybench/internal/textfile"
 )
 
 const workspaceSuffix = ".code-workspace"
@@ -45,8 +44,7 @@ func Outside(home string) (before, after []string) {
 
 // Mentions reports whether a file holds the start of one of these quoted keys. It
 // also serves a file that does not parse.
-func Mentions(data []byte, keys ...string) bool {
-	text, _ := textfile.Decode(data)
+func Mentions(text string, keys ...string) bool {
 	return slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(text, `"`+key) })
 }
 
@@ -57,6 +55,7 @@ type Settings struct {
 	// Broken marks a file with a syntax error. The editor reads around one; we do not.
 	Broken   bool
 	Problems []policy.Problem
+	Notes    []string
 
 	name string
 	root jsonpos.Value
@@ -64,14 +63,14 @@ type Settings struct {
 
 // Open parses a settings file.
 func Open(file policy.File) *Settings {
-	text, encoding := textfile.Decode(file.Data)
-	s := &Settings{name: file.Name, root: jsonpos.Parse(text)}
+	text := file.Text
+	s := &Settings{name: file.Name, root: jsonpos.Open(file)}
 	switch {
-	case encoding == textfile.UTF16LE || encoding == textfile.UTF16BE:
+	case file.UTF16():
 		s.Dropped = true
 		s.Problems = []policy.Problem{{
 			ID: policy.FileDropped, File: file.Name, Line: 1, Column: 1,
-			Message: fmt.Sprintf("%s, which is saved as %s; save it as UTF-8", InDroppedFile, encoding),
+			Message: InDroppedFile + " (not observed): " + file.Misencoded(),
 		}}
 	case s.root.Kind() == jsonpos.Object:
 	case jsonpos.Lenient(text+"\n{}") == nil: // It holds only blanks and comments.
@@ -82,6 +81,9 @@ func Open(file policy.File) *Settings {
 			ID: policy.FileUnreadable, File: file.Name, Line: fault.Line, Column: fault.Column,
 			Message: "its rules were not read (" + fault.Message + "), and VS Code keeps only what it can make out; mend the syntax",
 		}}
+	}
+	if !s.Dropped {
+		s.Notes = file.Doubt("VS Code")
 	}
 	if strings.HasSuffix(file.Path, workspaceSuffix) {
 		s.root = s.root.Get("settings")

@@ -1,0 +1,113 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/denybench/denybench/gate/internal/limit"
+	"github.com/denybench/denybench/gate/internal/policy"
+	"github.com/denybench/denybench/internal/textfile"
+)
+
+// source is the files of one list.
+type source struct {
+	// names holds every file, also one that was not read.
+	names []string
+	files []policy.File
+	meter *limit.Meter
+}
+
+// add reads files for as long as the list is within its limits.
+func (s *source) add(names ...string) {
+	for _, name := range names {
+		if s.names = append(s.names, name); s.meter.Refusal != nil {
+			continue
+		}
+		file, err := readFile(name)
+		if err != nil {
+			s.meter.Refuse(name, 1, strings.TrimPrefix(err.Error(), name+": "))
+			continue
+		}
+		s.files = append(s.files, file)
+		size := 0
+		for _, f := range s.files {
+			size += len(f.Data)
+		}
+		if len(s.files) > limit.Files || size > limit.Bytes {
+			s.meter.Refuse(name, 1, fmt.Sprintf("the list's files are more than the limit of %d, or of %d KiB in all; remove some", limit.Files, limit.Bytes>>10))
+		}
+	}
+}
+
+var globCharacters = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
+
+// addOutside puts the user's and the system's files around the list's own.
+func (s *source) addOutside(agent *policy.Agent) {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return
+	}
+	names, files := s.names, s.files
+	addMatches := func(patterns []string) {
+		for _, pattern := range patterns {
+			matches, _ := filepath.Glob(filepath.FromSlash(pattern)) // The patterns are well-formed.
+			s.add(slices.DeleteFunc(matches, func(match string) bool {
+				return slices.ContainsFunc(names, func(name string) bool { return absolute(name) == absolute(match) })
+			})...)
+		}
+	}
+	before, after := agent.Outside(globCharacters.Replace(absolute(home)))
+	s.names, s.files = nil, nil
+	addMatches(before)
+	s.names, s.files = append(s.names, names...), append(s.files, files...)
+	addMatches(after)
+}
+
+// read has the agent read the files. A list that is refused, before that or on the
+// way, keeps no rule: to judge by some would report the rest as missing.
+func (s *source) read(agent *policy.Agent, options policy.Options) policy.Config {
+	var config policy.Config
+	if options.Flags.Meter = s.meter; s.meter.Refusal == nil {
+		for i := range s.files {
+			s.files[i].Meter = s.meter
+		}
+		config = agent.Read(s.files, options)
+	}
+	// A problem may stand for no entry that a reader would count.
+	if len(config.Problems) > limit.Entries {
+		last := config.Problems[limit.Entries]
+		s.meter.Refuse(last.File, last.Line, fmt.Sprintf("the list has more than the limit of %d faults; mend them", limit.Entries))
+	}
+	r := s.meter.Refusal
+	if r == nil {
+		return config
+	}
+	undecided := policy.Fixed(policy.Undecided(r.File + " could not be read"))
+	return policy.Config{
+		Mode:     cmp.Or(config.Mode, options.Mode),
+		Problems: []Problem{{ID: FileUnreadable, File: r.File, Line: r.Line, Message: "no rule of this list was read: " + r.Why}},
+		Compile:  func([]*Rule) policy.Matcher { return undecided },
+	}
+}
+
+func absolute(name string) string {
+	if path, err := filepath.Abs(name); err == nil {
+		name = path
+	}
+	return filepath.ToSlash(name)
+}
+
+func readFile(name string) (policy.File, error) {
+	data, err := textfile.Read(name, limit.Bytes)
+	file := policy.NewFile(name, absolute(name), data)
+	if home, err := os.UserHomeDir(); err == nil {
+		if rest, ok := strings.CutPrefix(file.Path, absolute(home)+"/"); ok {
+			file.Home = rest
+		}
+	}
+	return file, err
+}
