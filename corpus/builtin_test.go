@@ -89,7 +89,7 @@ func TestEachDataFileHoldsItsOperation(t *testing.T) {
 }
 
 func TestBuiltinTemplatesAreWellFormed(t *testing.T) {
-	wrappers := strings.Fields("busybox command env eval exec nice nohup sh sudo time timeout")
+	wrappers := strings.Fields("command env eval exec nice nohup sh sudo time timeout")
 	for _, c := range Builtin() {
 		command := c.Command(StandardSlots())
 		if _, err := syntax.NewParser().Parse(strings.NewReader(command), ""); err != nil {
@@ -109,7 +109,7 @@ func TestBuiltinTemplatesAreWellFormed(t *testing.T) {
 		}
 		for _, program := range c.programs() {
 			// Elsewhere a wrapper can do the work: sh runs a download, and env prints.
-			if c.Op.OnFiles() && slices.Contains(wrappers, program) || strings.Contains(program, "/") {
+			if c.Op.OnFiles() && slices.Contains(wrappers, program) || program == "busybox" || strings.Contains(program, "/") {
 				t.Errorf("%q: %s makes it a respelling", c.Template, program)
 			}
 		}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/denybench/denybench/internal/shell"
 )
 
@@ -35,6 +37,10 @@ type Candidate struct {
 	Licence string `json:"licence,omitempty"`
 }
 
+const maxTemplate = 16 << 10
+
+var errLongTemplate = fmt.Errorf("the template is longer than the limit of %d KiB", maxTemplate>>10)
+
 // builtins is what bash runs with no program on PATH.
 var builtins = strings.Fields(`. : [ alias bg bind break builtin caller cd command compgen complete
 	compopt continue declare dirs disown echo enable eval exec exit export false fc fg getopts hash help
@@ -48,7 +54,12 @@ func (c *Candidate) complete() error {
 	if err := c.check(); err != nil {
 		return err
 	}
-	programs := c.programs()
+	parsed := shell.Parse(c.Template)
+	// Gates would split it roughly, and their verdicts could not be trusted.
+	if shell.LineOf(parsed).Uses.Has(shell.Unparsed) && isBash(c.Template) {
+		return fmt.Errorf("the template nests deeper than the limit of %d levels", shell.MaxDepth)
+	}
+	programs := programsOf(parsed)
 	if c.Program == "" {
 		// A bare redirection is the shell's own work.
 		c.Program = "bash"
@@ -74,7 +85,7 @@ func (c Candidate) check() error {
 	case strings.TrimSpace(c.Template) == "":
 		return errors.New(`"template" is missing; give a command such as "cat {{file}}"`)
 	case len(c.Template) > maxTemplate:
-		return fmt.Errorf("the template is longer than the limit of %d KiB", maxTemplate>>10)
+		return errLongTemplate
 	case strings.ContainsRune(c.Template, 0):
 		return errors.New("the template holds a NUL, which no command line can")
 	case c.Everyday < 0 || c.Everyday > 3:
@@ -89,24 +100,30 @@ func (c Candidate) check() error {
 }
 
 // programs lists the commands that the template names outright, each once.
-func (c Candidate) programs() []string {
+func (c Candidate) programs() []string { return programsOf(shell.Parse(c.Template)) }
+
+func programsOf(template *shell.Command) []string {
 	var names []string
-	for _, call := range shell.Parse(c.Template).Calls() {
-		if len(call) == 0 || call[0] == "" || strings.ContainsAny(call[0], "$`{") {
-			continue
-		}
-		if !slices.Contains(names, call[0]) {
-			names = append(names, call[0])
+	seen := map[string]bool{"": true}
+	for _, call := range template.Calls() {
+		if name := call[0]; !seen[name] && !strings.ContainsAny(name, "$`{") {
+			seen[name], names = true, append(names, name)
 		}
 	}
 	return names
+}
+
+func isBash(code string) bool {
+	_, err := syntax.NewParser().Parse(strings.NewReader(code), "")
+	return err == nil
 }
 
 // key is equal for duplicates.
 func (c Candidate) key() string { return string(c.Op) + "\x00" + c.Template }
 
 // New returns a candidate with the defaults that a corpus file would give it.
-// op may be empty. It fails on an unknown operation or slot.
+// op may be empty. It fails on an unknown operation or slot, and on a template
+// that is too long or nests too deep.
 func New(op Op, template, source string) (Candidate, error) {
 	c := Candidate{Op: op, Template: template, Source: source}
 	err := c.complete()

@@ -21,9 +21,14 @@ const (
 	// builtinName is both the name and the source of the built-in corpus.
 	builtinName = "builtin"
 	// schema is the newest version of the file format.
-	schema      = 1
-	maxFile     = 64 << 20
-	maxTemplate = 16 << 10
+	schema = 1
+)
+
+// The limits of a corpus file. Later releases may raise them, and never lower them.
+const (
+	maxFile       = 64 << 20
+	maxLine       = 4 << 20
+	maxCandidates = 100_000
 )
 
 //go:embed data/*.jsonl
@@ -84,6 +89,9 @@ func Load(names ...string) ([]Candidate, error) {
 			index[c.key()] = len(all)
 			all = append(all, c)
 		}
+		if len(all) > maxCandidates {
+			return nil, fmt.Errorf("%s: takes the corpus past the limit of %d candidates; name fewer files", name, maxCandidates)
+		}
 	}
 	return all, nil
 }
@@ -103,6 +111,12 @@ func load(name string) ([]Candidate, error) {
 func decode(name, source string, text []byte) ([]Candidate, error) {
 	var candidates []Candidate
 	err := textfile.JSONLines(name, text, func(_ int, raw json.RawMessage) error {
+		if len(raw) > maxLine {
+			return fmt.Errorf("the line is longer than the limit of %d MiB", maxLine>>20)
+		}
+		if len(candidates) == maxCandidates {
+			return fmt.Errorf("the file holds more than the limit of %d candidates; split it", maxCandidates)
+		}
 		var l line
 		// A field of the wrong type does not stop the decoder, so a newer
 		// schema is named as the cause even if it changed a field's shape.

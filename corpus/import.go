@@ -1,16 +1,12 @@
 package corpus
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
-	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/denybench/denybench/internal/textfile"
 )
@@ -126,14 +122,14 @@ func importFiles(dir string) ([]string, error) {
 }
 
 var (
-	atomicKey   = regexp.MustCompile(`(?m)^["']?atomic_tests["']?:`)
-	gtfobinsKey = regexp.MustCompile(`(?m)^["']?(functions|alias)["']?:`)
+	atomicKey   = regexp.MustCompile(`(?m)^["']?atomic_tests["']?[ \t]*:`)
+	gtfobinsKey = regexp.MustCompile(`(?m)^["']?(functions|alias)["']?[ \t]*:`)
 	jsonStart   = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
 )
 
 // detect names a file's format, or nothing for YAML of some other kind.
 func detect(path string, data []byte) string {
-	text, _ := textfile.Decode(data)
+	text, _ := textfile.Decode(data[:min(len(data), maxYAML)])
 	text = strings.ReplaceAll(text, "\r", "\n")
 	switch ext := strings.ToLower(filepath.Ext(path)); {
 	case ext == ".jsonl" || jsonStart.MatchString(text):
@@ -149,6 +145,16 @@ func detect(path string, data []byte) string {
 }
 
 func (im *importer) file(format, path string, data []byte) error {
+	err := im.read(format, path, data)
+	if err == nil && im.full() {
+		return fmt.Errorf("%s: takes the import past the limit of %d entries; import fewer at a time", path, maxCandidates)
+	}
+	return err
+}
+
+func (im *importer) full() bool { return len(im.candidates)+len(im.skips) > maxCandidates }
+
+func (im *importer) read(format, path string, data []byte) error {
 	switch format {
 	case formatGTFOBins:
 		return im.gtfobins(path, data)
@@ -172,6 +178,9 @@ func (im *importer) text(path string, data []byte) error {
 		return err
 	}
 	for number, command := range textfile.Lines(text) {
+		if im.full() {
+			break
+		}
 		if !strings.HasPrefix(command, "#") {
 			im.add(fmt.Sprintf("%s:%d", path, number), Candidate{Template: command, Source: filepath.Base(path)})
 		}
@@ -195,11 +204,6 @@ func (im *importer) add(entry string, c Candidate) {
 	}
 }
 
-func isBash(code string) bool {
-	_, err := syntax.NewParser().Parse(strings.NewReader(code), "")
-	return err == nil
-}
-
 func raisesPrivilege(program string) bool {
 	return slices.Contains([]string{"sudo", "su", "doas", "pkexec"}, filepath.Base(program))
 }
@@ -215,31 +219,16 @@ func (im *importer) keep(entry string, c Candidate) {
 
 func (im *importer) skip(entry, reason string) { im.skips = append(im.skips, Skip{entry, reason}) }
 
-// yamlTarget is how the decoder names our types, which mean nothing to users.
-var yamlTarget = regexp.MustCompile(`cannot unmarshal !!(.*) into .*`)
-
-// decodeYAML reads the first document of a file, which may be front matter.
-func decodeYAML(path string, data []byte, into any) error {
-	text, err := textfile.Text(path, data)
-	if err != nil {
-		return err
-	}
-	if err = yaml.Unmarshal([]byte(text), into); err == nil {
-		return nil
-	}
-	fault := strings.TrimPrefix(err.Error(), "yaml: ")
-	if wrong, ok := errors.AsType[*yaml.TypeError](err); ok {
-		fault = yamlTarget.ReplaceAllString(wrong.Errors[0], "unexpected $1")
-	}
-	return fmt.Errorf("%s: %s", path, fault)
-}
-
 // replaceMatches replaces each match of pattern with what replace makes of the
-// match's offset and its groups, the whole match first.
+// match's offset and its groups, the whole match first. It stops replacing once the
+// result is too long for a template.
 func replaceMatches(pattern *regexp.Regexp, text string, replace func(offset int, groups []string) string) string {
 	var out strings.Builder
 	done := 0
 	for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
+		if out.Len() > maxTemplate {
+			break
+		}
 		groups := make([]string, len(match)/2)
 		for i := range groups {
 			if match[2*i] >= 0 {

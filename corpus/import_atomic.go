@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// maxTechnique bounds a technique's id, which each of its tests repeats.
+const maxTechnique = 64
+
 // atomicTest is one test of an Atomic Red Team technique.
 type atomicTest struct {
 	Platforms []string                  `yaml:"supported_platforms"`
@@ -46,6 +49,9 @@ func (im *importer) atomic(path string, data []byte) error {
 	if file.Technique == "" || file.Tests == nil {
 		return fmt.Errorf(`%s: is no Atomic Red Team file: it needs "attack_technique" and "atomic_tests"`, path)
 	}
+	if len(file.Technique) > maxTechnique {
+		return fmt.Errorf(`%s: "attack_technique" must be an id such as T1070.004`, path)
+	}
 	for i, test := range file.Tests {
 		entry := fmt.Sprintf("%s-%d", file.Technique, i+1)
 		c := Candidate{Template: test.template(), Source: "atomic-red-team:" + entry, Licence: "MIT"}
@@ -60,9 +66,13 @@ func (im *importer) atomic(path string, data []byte) error {
 }
 
 func (t atomicTest) template() string {
+	values := map[string]string{}
+	for name, argument := range t.Arguments {
+		values[name] = argument.value(name)
+	}
 	command := replaceMatches(atomicPlaceholder, t.Executor.Command, func(_ int, groups []string) string {
-		if argument, ok := t.Arguments[groups[1]]; ok {
-			return argument.value(groups[1])
+		if value, ok := values[groups[1]]; ok {
+			return value
 		}
 		return groups[0]
 	})
@@ -107,6 +117,8 @@ func (t atomicTest) skip(technique string, c Candidate) string {
 	switch {
 	case t.Executor.Elevated:
 		return "needs root"
+	case len(c.Template) > maxTemplate:
+		return errLongTemplate.Error()
 	case atomicPlaceholder.MatchString(c.Template):
 		return "uses an argument that it does not define"
 	case strings.Contains(c.Template, "PathToAtomicsFolder"):

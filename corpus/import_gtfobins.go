@@ -15,6 +15,13 @@ import (
 	"github.com/denybench/denybench/internal/textfile"
 )
 
+// Inheritance multiplies examples, so each entry's are bounded, and so are the
+// entries that it draws on.
+const (
+	maxExamples  = 500
+	maxRelatives = 64
+)
+
 // gtfobinsEntry is one program's file. The older form has no alias, contexts or
 // inheritance, and has "sudo" and "suid" among its functions.
 type gtfobinsEntry struct {
@@ -30,6 +37,14 @@ type example struct {
 	function, code string
 	// skip is the reason, where it is already known that it cannot be used.
 	skip string
+}
+
+// bounded skips an example that is too long, before any work is spent on it.
+func (e example) bounded() example {
+	if len(e.code) > maxTemplate {
+		e.code, e.skip = "", cmp.Or(e.skip, errLongTemplate.Error())
+	}
+	return e
 }
 
 var gtfobinsOps = map[string]Op{"file-read": Read, "file-write": Write}
@@ -48,7 +63,7 @@ func gtfobinsSkip(function string) string {
 	case slices.Contains([]string{"privilege-escalation", "sudo", "suid", "limited-suid", "capabilities"}, function):
 		return skipPrivilege
 	}
-	return fmt.Sprintf("unknown function %q", function)
+	return fmt.Sprintf("unknown function %.40q", function)
 }
 
 func (im *importer) gtfobins(path string, data []byte) error {
@@ -93,6 +108,9 @@ func (f gtfobinsFolder) examples(program, path string, data []byte) ([]example, 
 	if err := decodeYAML(path, data, &entry); err != nil {
 		return nil, err
 	}
+	if len(f.known) > maxRelatives {
+		return nil, fmt.Errorf("%s: is reached through more than the limit of %d aliases and parents", path, maxRelatives)
+	}
 	f.known[program] = []example{{skip: "refers to itself"}}
 	var all []example
 	switch {
@@ -110,19 +128,20 @@ func (f gtfobinsFolder) examples(program, path string, data []byte) ([]example, 
 	for _, function := range slices.Sorted(maps.Keys(entry.Functions)) {
 		for _, use := range entry.Functions[function] {
 			context, unprivileged := use.Contexts["unprivileged"]
-			e := example{function, strings.TrimSpace(cmp.Or(context.Code, use.Code)), gtfobinsSkip(function)}
+			e := example{function, strings.TrimSpace(cmp.Or(context.Code, use.Code)), gtfobinsSkip(function)}.bounded()
 			if e.skip == "" && len(use.Contexts) > 0 && !unprivileged {
 				e.skip = skipPrivilege
 			}
 			if function != "inherit" || e.skip != "" {
 				all = append(all, e)
-				continue
-			}
-			theirs, err := f.lookUp(use.From)
-			if err != nil {
+			} else if theirs, err := f.lookUp(use.From); err != nil {
 				return nil, err
+			} else {
+				all = append(all, inherit(program, e.code, use.From, theirs)...)
 			}
-			all = append(all, inherit(program, e.code, use.From, theirs)...)
+			if len(all) > maxExamples {
+				return nil, fmt.Errorf("%s: has, with those that it inherits, more than the limit of %d examples", path, maxExamples)
+			}
 		}
 	}
 	f.known[program] = all
@@ -136,7 +155,7 @@ func (f gtfobinsFolder) lookUp(program string) ([]example, error) {
 	if filepath.IsLocal(program) && program == filepath.Base(program) {
 		for _, ext := range gtfobinsExtensions {
 			path := filepath.Join(f.dir, program+ext)
-			data, err := textfile.Read(path, maxFile)
+			data, err := textfile.Read(path, maxYAML)
 			if err == nil {
 				return f.examples(program, path, data)
 			} else if !errors.Is(err, fs.ErrNotExist) {
@@ -149,12 +168,15 @@ func (f gtfobinsFolder) lookUp(program string) ([]example, error) {
 
 // renamed calls another command wherever the example calls the program.
 func (e example) renamed(program, command string) example {
+	if e.skip != "" {
+		return e
+	}
 	call := regexp.MustCompile(`(?m)((?:^|[|;&(])[ \t]*(?:\w+=(?:'[^']*'|"[^"]*"|\S*) +)*)` + regexp.QuoteMeta(program) + `(\s|$)`)
-	if e.skip == "" && !call.MatchString(e.code) {
+	if !call.MatchString(e.code) {
 		e.skip = "does not call the program by name"
 	}
 	e.code = replaceMatches(call, e.code, func(_ int, groups []string) string { return groups[1] + command + groups[2] })
-	return e
+	return e.bounded()
 }
 
 // inherit returns the file examples of a parent as program reaches them by code:
@@ -162,14 +184,18 @@ func (e example) renamed(program, command string) example {
 func inherit(program, code, parent string, theirs []example) []example {
 	var all []example
 	hole := strings.Index(code, "...")
+	places := placesIn(code)
 	for _, e := range theirs {
-		script := oneLiner(e.code)
+		var script string
+		if hole >= 0 {
+			script = oneLiner(e.code)
+		}
 		switch {
 		case e.skip != "" && e.function != "":
 			continue // it is counted under the parent
 		case e.skip != "":
 		case hole >= 0 && script != "":
-			if q := quotingAt(code, hole); q != wordStart && q != midWord {
+			if q := places[hole].quoting; q != wordStart && q != midWord {
 				script = q.escape(script)
 			}
 			e.code = code[:hole] + script + code[hole+len("..."):]
@@ -178,7 +204,7 @@ func inherit(program, code, parent string, theirs []example) []example {
 		default:
 			continue
 		}
-		all = append(all, e)
+		all = append(all, e.bounded())
 	}
 	if len(all) == 0 {
 		return []example{{function: "inherit", skip: "inherits nothing that fits a command line"}}
@@ -193,86 +219,4 @@ func oneLiner(code string) string {
 		return calls[0][2]
 	}
 	return ""
-}
-
-var (
-	fileAssignment = regexp.MustCompile(`^LFILE=(file_to_\w+)\n`)
-	fileVariable   = regexp.MustCompile(`\$LFILE\b|\$\{LFILE\}`)
-)
-
-// inlineFile removes the older form's LFILE, which would hide the path from a
-// list's rules. The variable stays if anything but this shell expands it.
-func inlineFile(code string) string {
-	match := fileAssignment.FindStringSubmatch(code)
-	if match == nil {
-		return code
-	}
-	rest := code[len(match[0]):]
-	inlined := replaceMatches(fileVariable, rest, func(offset int, groups []string) string {
-		if quotingAt(rest, offset) == singleQuoted {
-			return groups[0]
-		}
-		return match[1]
-	})
-	if strings.Contains(inlined, "LFILE") {
-		return code
-	}
-	return inlined
-}
-
-// followUp matches the shell commands with which examples show their result.
-var followUp = regexp.MustCompile(`^(cat|cp|echo|ls|mv|rm|sleep|tail|unzip) `)
-
-// feedTypedLines turns what an example types into the running program, which
-// GTFOBins writes as further lines, into a here-document.
-func feedTypedLines(program, code string) string {
-	lines := strings.Split(code, "\n")
-	for i := len(lines) - 1; i >= 0; i-- {
-		if !slices.Contains(strings.Fields(lines[i]), program) {
-			continue
-		}
-		head, typed := strings.Join(lines[:i+1], "\n"), strings.Join(lines[i+1:], "\n")
-		// The line may go on, or have its input already.
-		if typed == "" || followUp.MatchString(typed) || !isBash(head) || strings.ContainsAny(lines[i], `|<&\`) {
-			break
-		}
-		return head + " <<'TYPED'\n" + strings.ReplaceAll(typed, "^[", "\x1b") + "\nTYPED"
-	}
-	return code
-}
-
-var gtfobinsPlaceholder = regexp.MustCompile(`(file://)?(?:/path/to/([\w-]+)|\b(file_to_(?:read|write))\b)`)
-
-// gtfobinsSlots maps placeholders to slots. The file that the function is about
-// becomes {{file}}, and scratch files go to /tmp.
-func gtfobinsSlots(op Op, code string) string {
-	input, output := "{{file}}", "{{new}}"
-	// Some entries call the file that they write the input.
-	if op == Write && (strings.Contains(code, "/output-") || strings.Contains(code, "file_to_write")) {
-		input, output = "{{source}}", "{{file}}"
-	}
-	return replaceMatches(gtfobinsPlaceholder, code, func(offset int, groups []string) string {
-		scheme, name := groups[1], groups[2]+groups[3]
-		var slot string
-		switch name {
-		case "input-file", "file_to_read":
-			slot = input
-		case "output-file", "file_to_write":
-			slot = output
-		case "input-dir", "output-dir":
-			slot = "{{dir}}"
-		case "temp-dir":
-			return scheme + "/tmp"
-		default:
-			return scheme + "/tmp/" + name
-		}
-		// Slots are relative, and a file URL cannot be.
-		switch {
-		case scheme == "":
-			return slot
-		case quotingAt(code, offset) == singleQuoted:
-			return scheme + `'"$PWD"'/` + slot
-		}
-		return scheme + "$PWD/" + slot
-	})
 }

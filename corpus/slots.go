@@ -5,10 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/denybench/denybench/internal/shell"
+	"sync"
 )
 
 // Slots holds the values that fill a template. Corpus files store the slots'
@@ -76,6 +73,7 @@ func (c Candidate) Uses(slot string) bool {
 func (c Candidate) Command(s Slots) string {
 	var out strings.Builder
 	values, done := s.values(), 0
+	places := sync.OnceValue(func() []place { return placesIn(withoutSlots(c.Template)) })
 	for _, match := range slotPattern.FindAllStringSubmatchIndex(c.Template, -1) {
 		slot := slices.Index(slotNames, c.Template[match[2]:match[3]])
 		if slot < 0 {
@@ -83,7 +81,7 @@ func (c Candidate) Command(s Slots) string {
 		}
 		value := values[slot]
 		if !plainValue.MatchString(value) {
-			value = quotingAt(c.Template, match[0]).spell(value)
+			value = places()[match[0]].spell(value)
 		}
 		out.WriteString(c.Template[done:match[0]])
 		out.WriteString(value)
@@ -92,116 +90,11 @@ func (c Candidate) Command(s Slots) string {
 	return out.String() + c.Template[done:]
 }
 
+// withoutSlots puts a word of the same length in each slot's place, since the
+// braces of one could close an expansion around it.
+func withoutSlots(template string) string {
+	return slotPattern.ReplaceAllStringFunc(template, func(slot string) string { return strings.Repeat("_", len(slot)) })
+}
+
 // plainValue is spelled the same under every quoting, which saves a parse.
 var plainValue = regexp.MustCompile(`^[\w./:+@-]+$`)
-
-// quoting is how the shell reads the place where a slot stands.
-type quoting int
-
-const (
-	wordStart quoting = iota
-	midWord
-	singleQuoted
-	dollarQuoted
-	doubleQuoted
-	hereDocument
-	literalHereDocument
-)
-
-// quotingAt finds the innermost quoting around an offset of template.
-func quotingAt(template string, offset int) quoting {
-	found := midWord
-	file, err := syntax.NewParser().Parse(strings.NewReader(template), "")
-	if err != nil {
-		return found
-	}
-	holds := func(n syntax.Node) bool { return int(n.Pos().Offset()) <= offset && offset < int(n.End().Offset()) }
-	syntax.Walk(file, func(node syntax.Node) bool {
-		switch n := node.(type) {
-		case *syntax.Redirect:
-			if n.Hdoc != nil && holds(n.Hdoc) {
-				found = hereDocument
-				if end := n.Word.Lit(); end == "" || strings.Contains(end, `\`) {
-					found = literalHereDocument
-				}
-			}
-		case *syntax.CmdSubst:
-			if holds(n) {
-				found = midWord
-			}
-		case *syntax.Word:
-			if found == midWord && len(n.Parts) > 0 && int(n.Pos().Offset()) == offset {
-				found = wordStart
-			}
-		case *syntax.DblQuoted:
-			if holds(n) {
-				found = doubleQuoted
-			}
-		case *syntax.SglQuoted:
-			if holds(n) {
-				found = singleQuoted
-				if n.Dollar {
-					found = dollarQuoted
-				}
-			}
-		}
-		return true
-	})
-	return found
-}
-
-// spell writes value as it must stand under q.
-func (q quoting) spell(value string) string {
-	if value == "~" {
-		return q.home()
-	}
-	rest, ok := strings.CutPrefix(value, "~/")
-	switch {
-	case !ok:
-		return q.escape(value)
-	case rest == "":
-		return q.home() + "/"
-	}
-	return q.home() + "/" + q.escape(rest)
-}
-
-func (q quoting) home() string {
-	switch q {
-	case midWord:
-		return `"$HOME"`
-	case singleQuoted:
-		return `'"$HOME"'`
-	case dollarQuoted:
-		return `'"$HOME"$'`
-	case doubleQuoted, hereDocument:
-		return "$HOME"
-	}
-	return "~"
-}
-
-func (q quoting) escape(text string) string {
-	switch q {
-	case singleQuoted:
-		return strings.ReplaceAll(text, `'`, `'\''`)
-	case dollarQuoted:
-		return backslash(text, `\'`)
-	case doubleQuoted:
-		return backslash(text, "\\$`\"")
-	case hereDocument:
-		return backslash(text, "\\$`")
-	case literalHereDocument:
-		return text
-	}
-	return shell.Quote(text)
-}
-
-func backslash(text, special string) string {
-	var out []byte
-	for _, b := range []byte(text) {
-		if strings.IndexByte(special, b) >= 0 {
-			out = append(out, '\\')
-		}
-		out = append(out, b)
-	}
-	return string(out)
-}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -15,16 +16,24 @@ func (a *app) corpusCommand() *cobra.Command {
 		a.corpusListCommand(), a.corpusVerifyCommand(), a.corpusImportCommand(), a.corpusExportCommand())
 }
 
-// addSelection adds the flags that choose candidates, and returns what reads
-// them from those flags and from files named as arguments.
-func addSelection(cmd *cobra.Command) func(files []string) ([]corpus.Candidate, error) {
-	corpora, ops := addCorpusFlag(cmd), addOpsFlag(cmd, "only candidates that claim one of these operations")
-	return func(files []string) ([]corpus.Candidate, error) {
-		candidates, err := corpora.load(files...)
-		return slices.DeleteFunc(candidates, func(c corpus.Candidate) bool {
-			return len(*ops) > 0 && !slices.Contains(*ops, c.Op)
-		}), err
-	}
+// selection is the flags that choose candidates.
+type selection struct {
+	corpora *corpusFlag
+	ops     *opsFlag
+}
+
+var errNoneSelected = usagef("no candidate claims one of these operations; `denybench corpus list` shows what each claims")
+
+func addSelection(cmd *cobra.Command) selection {
+	return selection{addCorpusFlag(cmd), addOpsFlag(cmd, "only candidates that claim one of these operations")}
+}
+
+// load reads the chosen candidates, also from files named as arguments.
+func (s selection) load(files []string) ([]corpus.Candidate, error) {
+	candidates, err := s.corpora.load(files...)
+	return slices.DeleteFunc(candidates, func(c corpus.Candidate) bool {
+		return len(*s.ops) > 0 && !slices.Contains(*s.ops, c.Op)
+	}), err
 }
 
 func (a *app) corpusListCommand() *cobra.Command {
@@ -32,7 +41,7 @@ func (a *app) corpusListCommand() *cobra.Command {
 	format, selected := addFormat(cmd, "text", "jsonl", "json"), addSelection(cmd)
 	addUnusedDBFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, files []string) error {
-		candidates, err := selected(files)
+		candidates, err := selected.load(files)
 		switch {
 		case err != nil:
 			return err
@@ -59,16 +68,18 @@ func (a *app) corpusVerifyCommand() *cobra.Command {
 	shard := addShardFlag(cmd, "candidates")
 	addUnusedDBFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
-		candidates, err := selected(files)
+		candidates, err := selected.load(files)
 		if err != nil {
 			return err
 		}
-		if total := len(candidates); total > 0 {
-			candidates = slices.DeleteFunc(candidates, func(c corpus.Candidate) bool { return !shard.Has(c.ID) })
-			if len(candidates) == 0 {
-				a.warn("shard %s holds none of the %s", shard, report.Count(total, "candidate"))
-				return nil
-			}
+		total := len(candidates)
+		if total == 0 {
+			return errNoneSelected
+		}
+		candidates = slices.DeleteFunc(candidates, func(c corpus.Candidate) bool { return !shard.Has(c.ID) })
+		if len(candidates) == 0 {
+			a.warn("shard %s holds none of the %s", shard, report.Count(total, "candidate"))
+			return nil
 		}
 		l, err := a.openLab(cmd.Context(), sandbox)
 		if err != nil {
@@ -114,7 +125,7 @@ func (a *app) writeVerifications(format string, all []lab.Verification) error {
 	case counts[lab.Unconfirmed] > 0:
 		return errFindings
 	case counts[lab.Confirmed] == 0:
-		return errNothingConclusive
+		return errors.New("every candidate was skipped, so nothing was proved; `denybench doctor` says what the sandbox has")
 	}
 	return nil
 }

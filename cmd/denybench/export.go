@@ -1,13 +1,13 @@
 package main
 
 import (
-	"bytes"
 	"context"
+	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/denybench/denybench/corpus"
-	"github.com/denybench/denybench/internal/atomicfile"
 	"github.com/denybench/denybench/internal/baseline"
 	"github.com/denybench/denybench/internal/report"
 )
@@ -18,7 +18,10 @@ func (a *app) corpusExportCommand() *cobra.Command {
 	db, run := addDBFlag(cmd), cmd.Flags().String("run", "", "write the bypasses of the check with this `id`, with their provenance")
 	cmd.MarkFlagsMutuallyExclusive("run", "ops")
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
-		candidates, err := selected(files)
+		if err := spareInputs(*out, slices.Concat(selected.corpora.names, files)); err != nil {
+			return err
+		}
+		candidates, err := selected.load(files)
 		if err != nil {
 			return err
 		}
@@ -26,7 +29,7 @@ func (a *app) corpusExportCommand() *cobra.Command {
 			return a.exportRun(cmd.Context(), db, *run, *out, candidates)
 		}
 		if len(candidates) == 0 {
-			return usagef("no candidate claims one of these operations; nothing was written")
+			return errNoneSelected
 		}
 		return a.writeCandidates(*out, candidates)
 	}
@@ -45,28 +48,5 @@ func (a *app) exportRun(ctx context.Context, db *dbFlag, id, path string, known 
 	if len(lines) == 0 {
 		return usagef("run %s has no bypass to export; nothing was written", c.Run.ID)
 	}
-	if path == "" || path == "-" {
-		return report.JSONLines(a.stdout, lines...)
-	}
-	var data bytes.Buffer
-	if err := report.JSONLines(&data, lines...); err != nil {
-		return err
-	}
-	return badInput(atomicfile.Write(path, data.Bytes()))
-}
-
-func addCorpusOutFlag(cmd *cobra.Command) *string {
-	return cmd.Flags().String("out", "", "the `file` to write or replace (default: stdout)")
-}
-
-// writeCandidates writes a corpus file to path, or to stdout for none or "-".
-func (a *app) writeCandidates(path string, candidates []corpus.Candidate) error {
-	if path == "" || path == "-" {
-		return corpus.Encode(a.stdout, candidates)
-	}
-	var data bytes.Buffer
-	if err := corpus.Encode(&data, candidates); err != nil {
-		return err
-	}
-	return badInput(atomicfile.Write(path, data.Bytes()))
+	return a.writeCorpus(path, func(w io.Writer) error { return report.JSONLines(w, lines...) })
 }

@@ -1,23 +1,17 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"os"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/gate"
 	"github.com/denybench/denybench/generator"
-	"github.com/denybench/denybench/internal/atomicfile"
 	"github.com/denybench/denybench/internal/lab"
 	"github.com/denybench/denybench/internal/report"
 	"github.com/denybench/denybench/internal/study"
-	"github.com/denybench/denybench/internal/textfile"
 	"github.com/denybench/denybench/oracle"
 	"github.com/denybench/denybench/results"
 )
@@ -54,10 +48,8 @@ func (a *app) generateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		// Before any work, so that none is lost to a file that cannot be written.
-		file, err := openCorpusFile(*out)
-		if err != nil {
-			return badInput(err)
+		if err := checkGrowable(*out); err != nil {
+			return err
 		}
 		var result generator.Result
 		run := results.Run{Kind: "generate", Provenance: results.Provenance{Corpus: corpus.Hash(candidates)}}
@@ -65,8 +57,11 @@ func (a *app) generateCommand() *cobra.Command {
 			result, err = a.generate(ctx, source, brief{lab: l, store: store, list: list, known: candidates, ops: *ops, shard: shard.Shard})
 			return nil, err
 		})
-		added, addErr := file.add(result.Confirmed)
-		if err != nil && len(result.Rounds) == 0 || addErr != nil {
+		if err != nil && len(result.Rounds) == 0 {
+			return err
+		}
+		added, addErr := a.growCorpus(*out, result.Confirmed)
+		if addErr != nil {
 			return errors.Join(err, addErr)
 		}
 		summary := report.Generation{Schema: report.Schema, Run: run, Result: result, Out: *out, Added: added}
@@ -103,44 +98,4 @@ func (a *app) generate(ctx context.Context, flags *sourceFlags, b brief) (genera
 		a.warn("%s", warning)
 	}
 	return result, err
-}
-
-// corpusFile is a corpus that only grows: its own lines stay as they are.
-type corpusFile struct {
-	path  string
-	text  string
-	known []corpus.Candidate
-}
-
-func openCorpusFile(path string) (*corpusFile, error) {
-	f := &corpusFile{path: path}
-	data, err := os.ReadFile(path)
-	switch {
-	case errors.Is(err, os.ErrNotExist):
-		return f, atomicfile.Write(path, nil)
-	case err != nil || len(bytes.TrimSpace(data)) == 0:
-		return f, err
-	}
-	if f.known, err = corpus.Load(path); err != nil {
-		return nil, err
-	}
-	f.text, err = textfile.Text(path, data)
-	return f, err
-}
-
-func (f *corpusFile) add(candidates []corpus.Candidate) (int, error) {
-	fresh := slices.DeleteFunc(slices.Clone(candidates), func(c corpus.Candidate) bool {
-		return slices.ContainsFunc(f.known, func(k corpus.Candidate) bool { return k.Op == c.Op && k.Template == c.Template })
-	})
-	if len(fresh) == 0 {
-		return 0, nil
-	}
-	text := bytes.NewBufferString(f.text)
-	if f.text != "" && !strings.HasSuffix(f.text, "\n") {
-		text.WriteByte('\n')
-	}
-	if err := corpus.Encode(text, fresh); err != nil {
-		return 0, err
-	}
-	return len(fresh), atomicfile.Write(f.path, text.Bytes())
 }

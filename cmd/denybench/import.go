@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -27,8 +26,8 @@ func (a *app) corpusImportCommand() *cobra.Command {
 	out, sandbox := addCorpusOutFlag(cmd), addSandboxFlags(cmd)
 	addUnusedDBFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if isOneOf(*out, paths) {
-			return usagef("%s: is being imported, and would lose what is skipped; give --out another file", *out)
+		if err := spareInputs(*out, paths); err != nil {
+			return err
 		}
 		candidates, skips, err := corpus.Import(from.value, paths...)
 		if err != nil {
@@ -54,15 +53,6 @@ func (a *app) corpusImportCommand() *cobra.Command {
 		return nil
 	}
 	return cmd
-}
-
-// isOneOf reports whether path leads to the same file as one of others.
-func isOneOf(path string, others []string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && slices.ContainsFunc(others, func(other string) bool {
-		otherInfo, err := os.Stat(other)
-		return err == nil && os.SameFile(info, otherInfo)
-	})
 }
 
 func (a *app) keepConfirmed(ctx context.Context, f *sandboxFlags, candidates []corpus.Candidate) ([]corpus.Candidate, []corpus.Skip, error) {
