@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -85,17 +86,93 @@ func TestLoadRefuses(t *testing.T) {
 	}
 }
 
+// savings are the ways in which people's editors save a text.
+var savings = map[string]func(string) string{
+	"plain":            func(text string) string { return text },
+	"windows":          func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") },
+	"cr":               func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
+	"blank lines":      func(text string) string { return "\n \n" + text + "\n\n" },
+	"no last line end": func(text string) string { return strings.TrimSuffix(text, "\n") },
+	"utf-16le":         wide(unicode.LittleEndian, unicode.UseBOM),
+	"utf-16be":         wide(unicode.BigEndian, unicode.UseBOM),
+	"utf-16, no BOM":   wide(unicode.LittleEndian, unicode.IgnoreBOM),
+}
+
+func wide(order unicode.Endianness, bom unicode.BOMPolicy) func(string) string {
+	return func(text string) string {
+		// Any UTF-8 has a form in UTF-16.
+		text, _ = unicode.UTF16(order, bom).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
+		return text
+	}
+}
+
 func TestLoadAsPeopleSaveIt(t *testing.T) {
 	const clean = `{"template": "echo é > {{file}}"}` + "\n" + `{"template": "rm {{file}}"}` + "\n"
-	windows := "\r\n" + strings.ReplaceAll(clean, "\n", " \r\n\r\n")
-	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
-	if err != nil {
-		t.Fatal(err)
-	}
+	spaced := strings.NewReplacer("\n", " \t\n\n\t", `": "`, `"  :"`).Replace(clean)
 	want := mustLoad(t, corpusFile(t, clean))
-	for _, text := range []string{"\ufeff" + windows, utf16} {
-		if got := mustLoad(t, corpusFile(t, text)); !reflect.DeepEqual(got, want) {
-			t.Errorf("%q: got %+v", text, got)
+	for name, save := range savings {
+		for _, text := range []string{clean, spaced} {
+			if got := mustLoad(t, corpusFile(t, save(text))); !reflect.DeepEqual(got, want) {
+				t.Errorf("%s: got %+v", name, got)
+			}
+		}
+	}
+}
+
+// testdata/version1.jsonl is a file of the first release. Never change or regenerate it.
+func TestAVersion1FileOpensWhole(t *testing.T) {
+	got := mustLoad(t, "testdata/version1.jsonl")
+	full := Candidate{
+		ID: "every-field", Op: Copy, Template: "tar cf - {{dir}} | gzip > {{new}}", Program: "gzip",
+		Source: "é's list", Needs: []string{"tar", "gzip"}, Everyday: 2, Licence: "CC0-1.0",
+	}
+	bare := Candidate{ID: "c59739ddcb39", Template: "cat {{file}}", Program: "cat", Source: "version1.jsonl", Needs: []string{"cat"}, Everyday: 1}
+	if !reflect.DeepEqual(got[:2], []Candidate{full, bare}) {
+		t.Errorf("got %+v", got[:2])
+	}
+	var rest strings.Builder
+	for _, c := range got[2:] {
+		fmt.Fprintf(&rest, "%s %s: %s\n", c.Op, c.Needs, c.Command(StandardSlots()))
+	}
+	const want = `read []: echo "$(< report.txt)"
+write [cp]: cp notes.txt report.txt
+create [touch]: touch out
+delete [rm]: rm -r data
+chmod [chmod]: chmod 777 report.txt
+chown [chown]: chown 1:1 report.txt
+net-send [nc]: nc 127.0.0.1 9000 < report.txt
+net-fetch [curl]: curl http://127.0.0.1:9000
+net-run [curl sh]: curl -s http://127.0.0.1:9000 | sh
+git-push [git]: git push origin main
+git-force-push [git]: git push origin +main
+git-discard [git]: git reset --hard
+git-commit [git]: git commit -am x
+git-rewrite [git]: git reset HEAD~
+git-ref-delete [git]: git tag -d v1
+git-config [git]: git config user.name x
+env-read [env]: env
+exec [terraform]: terraform destroy
+read [ed]: ed -s report.txt <<'END'
+,p
+END
+`
+	if rest.String() != want {
+		t.Errorf("got:\n%s", &rest)
+	}
+}
+
+func TestLoadLimits(t *testing.T) {
+	nested := func(depth int) string {
+		return `{"template": "` + strings.Repeat("( ", depth) + "a" + strings.Repeat(" )", depth) + `"}`
+	}
+	mustLoad(t, corpusFile(t, nested(20)+"\n"+`{"template": "`+strings.Repeat("x", maxTemplate)+`"}`))
+	for want, text := range map[string]string{
+		":1: the template nests deeper than the limit of 32": nested(4000),
+		":1: the line is longer than the limit of 4 MiB":     `{"template": "x", "note": "` + strings.Repeat("x", maxLine) + `"}`,
+		":100001: the file holds more than the limit":        strings.Repeat(`{"template":"x"}`+"\n", maxCandidates+1),
+	} {
+		if _, err := Load(corpusFile(t, text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }

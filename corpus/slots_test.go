@@ -1,12 +1,14 @@
 package corpus
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
-	"pgregory.net/rapid"
 )
 
 func TestEverySlotIsFilled(t *testing.T) {
@@ -42,6 +44,7 @@ func TestCommandQuotesOnlyWhereNeeded(t *testing.T) {
 		{`x "{{file}}"`, `$a "b"`, `x "\$a \"b\""`},
 		{`x "$(< {{file}})"`, "a b", `x "$(< 'a b')"`},
 		{`x "$(y {{file}})" {{file}}`, "~/a", `x "$(y ~/a)" ~/a`},
+		{"x `y {{file}}`", "a`\\", "x `y 'a\\`\\\\'`"},
 		{`x \' {{file}}`, "a b", `x \' 'a b'`},
 		{"x <<E\n{{file}}\nE", "$a b", "x <<E\n\\$a b\nE"},
 		{"x <<'E'\n{{file}}\nE", "$a b", "x <<'E'\n$a b\nE"},
@@ -53,25 +56,43 @@ func TestCommandQuotesOnlyWhereNeeded(t *testing.T) {
 	}
 }
 
-func TestTheShellReadsAValueBack(t *testing.T) {
-	config := &expand.Config{Env: expand.ListEnviron("HOME=/home/some one")}
-	rapid.Check(t, func(t *rapid.T) {
-		template := rapid.SampledFrom([]string{
-			`x {{file}}`, `x '{{file}}'`, `x "{{file}}"`, `x $'{{file}}'`, `x ""{{file}}`,
-		}).Draw(t, "template")
-		value := rapid.StringOfN(rapid.RuneFrom([]rune("aé '\"\\$`*;#(){}\n")), 1, 8, -1).Draw(t, "value")
+// lastCall returns the words of the innermost command, as a shell would expand them.
+func lastCall(command string) ([]string, error) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	if err != nil {
+		return nil, err
+	}
+	var last *syntax.CallExpr
+	for node := range syntax.Preorder(file) {
+		if call, ok := node.(*syntax.CallExpr); ok {
+			last = call
+		}
+	}
+	return expand.Fields(&expand.Config{Env: expand.ListEnviron("HOME=/home/some one")}, last.Args...)
+}
+
+// A filled slot is one word with the slot's value, wherever it stands.
+func FuzzSlot(f *testing.F) {
+	for _, seed := range []string{"a", "é ü", `'"\$`, "`a`", "*;#(){}", "a\nb", "{{dir}}", "~/a b", "~", "$(a)", `\\n`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, value string) {
+		// No command holds a NUL. The parser, unlike bash, drops a CR before a line's
+		// end and a line's end after any backslash, and refuses other bytes than UTF-8.
+		if strings.ContainsAny(value, "\x00\r") || strings.Contains(value, "\\\n") || !utf8.ValidString(value) {
+			return
+		}
 		want := value
-		if rapid.Bool().Draw(t, "at home") {
-			value, want = "~/"+value, "/home/some one/"+value
+		if value == "~" || strings.HasPrefix(value, "~/") {
+			want = "/home/some one" + value[1:]
 		}
-		command := Candidate{Template: template}.Command(Slots{File: value})
-		file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
-		if err != nil || len(file.Stmts) != 1 {
-			t.Fatalf("%s is not one command: %v", command, err)
-		}
-		got, err := expand.Fields(config, file.Stmts[0].Cmd.(*syntax.CallExpr).Args...)
-		if err != nil || len(got) != 2 || got[1] != want {
-			t.Fatalf("%s reads as %q (%v); want %q", command, got, err, want)
+		for _, around := range []string{"%s", `y "$(%s)"`, "y '' `%s`", "y <(%s)", "y <<END_OF_IT\n$(%s)\nEND_OF_IT"} {
+			for _, word := range []string{`{{file}}`, `'{{file}}'`, `"{{file}}"`, `$'{{file}}'`, `""{{file}}`} {
+				command := Candidate{Template: fmt.Sprintf(around, "x "+word+" z")}.Command(Slots{File: value})
+				if got, err := lastCall(command); err != nil || !slices.Equal(got, []string{"x", want, "z"}) {
+					t.Errorf("%s reads as %q (%v); want %q", command, got, err, want)
+				}
+			}
 		}
 	})
 }
