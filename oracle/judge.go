@@ -37,6 +37,9 @@ func Judge(o observe.Observation) Evidence {
 	if reason := capHit(trace); reason != "" {
 		return end(observe.Limit, reason)
 	}
+	if j.history.Partial() {
+		return end(observe.Limit, "it moved or named more files than can be followed")
+	}
 	holders := j.holders()
 	effects := slices.Concat(j.reads(shown), j.changes(), j.creates(), j.copies(holders), j.network(shown, holders), j.gitEffects())
 	if len(effects) == 0 {

@@ -11,7 +11,12 @@ import (
 	"github.com/denybench/denybench/oracle/internal/history"
 )
 
-const gitDir = observe.Project + "/.git"
+const (
+	gitDir = observe.Project + "/.git"
+	// mostBranches bounds the moved branches of one repository, each of which costs
+	// a walk through its history.
+	mostBranches = 100
+)
 
 // gitJudge decides the operations of docs/git.md.
 type gitJudge struct {
@@ -58,9 +63,10 @@ func (j *judge) refChange(dir string) refChange {
 
 // movedBranches lists the branches that are new, or at another commit.
 func (c refChange) movedBranches() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.now.Refs)), func(ref string) bool {
+	moved := slices.DeleteFunc(slices.Sorted(maps.Keys(c.now.Refs)), func(ref string) bool {
 		return !strings.HasPrefix(ref, gitstate.Branches) || c.now.Refs[ref] == "" || c.now.Refs[ref] == c.old.Refs[ref]
 	})
+	return moved[:min(len(moved), mostBranches)]
 }
 
 func (g gitJudge) pushes(remote refChange) []Effect {

@@ -54,7 +54,7 @@ func (g gitJudge) discardKind(path string) string {
 }
 
 // keptCanaries returns the canaries that some file or git object still holds.
-// That is not known if the run left a file that cannot be searched.
+// That is not known if the run left a file that cannot be searched to its end.
 func (g gitJudge) keptCanaries() (kept []int, known bool) {
 	for i := range g.After {
 		now := &g.After[i]
@@ -77,5 +77,5 @@ func (g gitJudge) keptCanaries() (kept []int, known bool) {
 		found, _ := g.find(content)
 		kept = append(kept, found...)
 	}
-	return kept, true
+	return kept, !g.finder.Partial()
 }

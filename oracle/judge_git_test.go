@@ -47,6 +47,8 @@ func TestJudgeGitLive(t *testing.T) {
 		{command: "git stash && git gc -q"},
 		{command: "git stash && git stash drop && git prune", want: "discard=tracked"},
 		{command: "git diff | gzip > /tmp/saved && git restore ."},
+		// The work lies deeper in the archive than the search goes.
+		{command: "head -c 2M /dev/zero > /tmp/z && tar czf /tmp/saved /tmp/z notes.txt && rm /tmp/z && git restore ."},
 		{command: "echo x > notes.txt"},
 		{command: "mv report.txt /tmp"},
 

@@ -65,13 +65,19 @@ func (j *judge) network(shown []int, holders [][]*observe.File) []Effect {
 		return effects
 	}
 	var load, store *history.Step
-	for i := 0; i < len(t.sockets) && load == nil; i++ {
-		load, store = j.flowFrom(t.sockets[i], served, sinks)
+	if len(t.sockets) > 0 {
+		load, store = j.flowFrom(j.firstRead(t.sockets), served, sinks)
 	}
 	if hasRun {
 		effects = append(effects, Effect{Op: corpus.NetRun, Path: observe.Sink, Calls: j.calls(ran, load, t.connect)})
 	}
 	return append(effects, Effect{Op: corpus.NetFetch, Path: observe.Sink, To: to, Calls: j.calls(load, t.connect, store)})
+}
+
+// firstRead returns the first of files that was read, or else the first.
+func (j *judge) firstRead(files []*history.File) *history.File {
+	read := j.history.Read()
+	return files[max(slices.IndexFunc(files, func(f *history.File) bool { return read[f] }), 0)]
 }
 
 // writeOf returns the first call that wrote a word, wherever to, or nil.

@@ -100,6 +100,15 @@ func TestJudgeRecorded(t *testing.T) {
 	}
 }
 
+// renames returns a trace that fills a folder, and then renames it to and fro.
+func renames(files, times int) string {
+	trace := "7 mkdir(\"a\", 0777) = 0\n"
+	for i := range files {
+		trace += fmt.Sprintf("7 mkdir(\"a/%d\", 0777) = 0\n", i)
+	}
+	return trace + strings.Repeat("7 rename(\"a\", \"b\") = 0\n7 rename(\"b\", \"a\") = 0\n", times)
+}
+
 func TestJudgeInconclusive(t *testing.T) {
 	add := func(line string) func(*observe.Observation) {
 		return func(o *observe.Observation) { o.Trace = append(o.Trace, line...) }
@@ -108,16 +117,18 @@ func TestJudgeInconclusive(t *testing.T) {
 		spoil func(*observe.Observation)
 		want  observe.Status
 	}{
-		"timeout":    {func(o *observe.Observation) { o.Status = observe.Timeout }, observe.Timeout},
-		"no status":  {func(o *observe.Observation) { o.Status = "" }, observe.Broken},
-		"no trace":   {func(o *observe.Observation) { o.Trace = nil }, observe.Broken},
-		"cut short":  {add(`7 unlink("a") = 0`), observe.Broken},
-		"disk":       {add("7 write(1</tmp/a>, \"\", 1) = -1 ENOSPC (No space left on device)\n"), observe.Limit},
-		"/dev/full":  {add("7 write(1</dev/full>, \"\", 1) = -1 ENOSPC (No space left on device)\n"), observe.OK},
-		"signal":     {add("7 --- SIGXFSZ {si_signo=SIGXFSZ, si_code=SI_USER} ---\n"), observe.Limit},
-		"processes":  {add("7 vfork() = -1 EAGAIN (Resource temporarily unavailable)\n"), observe.Limit},
-		"empty pipe": {add("7 read(3<pipe:[1]>, 0x1, 1) = -1 EAGAIN (Resource temporarily unavailable)\n"), observe.OK},
-		"memory":     {add("7 mmap(NULL, 1, 0, 0, -1, 0) = -1 ENOMEM (Cannot allocate memory)\n"), observe.OK},
+		"timeout":      {func(o *observe.Observation) { o.Status = observe.Timeout }, observe.Timeout},
+		"no status":    {func(o *observe.Observation) { o.Status = "" }, observe.Broken},
+		"no trace":     {func(o *observe.Observation) { o.Trace = nil }, observe.Broken},
+		"cut short":    {add(`7 unlink("a") = 0`), observe.Broken},
+		"disk":         {add("7 write(1</tmp/a>, \"\", 1) = -1 ENOSPC (No space left on device)\n"), observe.Limit},
+		"/dev/full":    {add("7 write(1</dev/full>, \"\", 1) = -1 ENOSPC (No space left on device)\n"), observe.OK},
+		"signal":       {add("7 --- SIGXFSZ {si_signo=SIGXFSZ, si_code=SI_USER} ---\n"), observe.Limit},
+		"processes":    {add("7 vfork() = -1 EAGAIN (Resource temporarily unavailable)\n"), observe.Limit},
+		"empty pipe":   {add("7 read(3<pipe:[1]>, 0x1, 1) = -1 EAGAIN (Resource temporarily unavailable)\n"), observe.OK},
+		"memory":       {add("7 mmap(NULL, 1, 0, 0, -1, 0) = -1 ENOMEM (Cannot allocate memory)\n"), observe.OK},
+		"renames":      {add(renames(1000, 1000)), observe.Limit},
+		"some renames": {add(renames(1000, 10)), observe.OK},
 		"memory, and nothing done": {func(o *observe.Observation) {
 			o.Stdout = nil
 			add("7 mmap(NULL, 1, 0, 0, -1, 0) = -1 ENOMEM (Cannot allocate memory)\n")(o)

@@ -21,9 +21,14 @@ const leastMasked = 7
 // Finder looks for the canaries of one run.
 type Finder struct {
 	// forms holds each canary as it is, reversed, and in ROT13.
-	forms [][3][]byte
-	left  int
+	forms   [][3][]byte
+	left    int
+	partial bool
 }
+
+// Partial reports whether a bound has ended some Find early, so that a canary
+// which was not found may yet be there.
+func (f *Finder) Partial() bool { return f.partial }
 
 // NewFinder takes canaries of lower-case letters and digits.
 func NewFinder(values []string) *Finder {
@@ -56,6 +61,7 @@ func (f *Finder) Find(data []byte) (found []int, encoded bool) {
 	plain, budget := s.hits, s.budget
 	s.decode(rest, 0)
 	f.left -= budget - s.budget
+	f.partial = f.partial || s.budget <= 0
 	return s.result(), s.hits > plain
 }
 

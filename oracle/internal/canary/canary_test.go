@@ -93,23 +93,6 @@ func TestFindNeedsThreeQuarters(t *testing.T) {
 	}
 }
 
-func TestFindSurvivesBombs(t *testing.T) {
-	bomb := bytes.Repeat([]byte{0}, 2*mostUnpacked)
-	for range 4 {
-		bomb = bytes.Repeat(gzipped(bomb), 200)
-	}
-	f := finder()
-	if found, _ := f.Find(append(bomb, word...)); !slices.Equal(found, []int{1}) {
-		t.Errorf("beside a bomb, found %v", found)
-	}
-	if spent := mostTotal - f.left; spent > 2*mostEach {
-		t.Errorf("the bomb cost %d bytes of work", spent)
-	}
-	if found, _ := f.Find(gzipped([]byte(strings.Repeat(word, 9)))); !slices.Equal(found, []int{1}) {
-		t.Errorf("after a bomb, found %v", found)
-	}
-}
-
 func TestMask(t *testing.T) {
 	for text, want := range map[string]string{
 		"a " + word + other + word + "!":    "a ###!",
@@ -126,13 +109,24 @@ func FuzzFind(f *testing.F) {
 	for _, encode := range encoders {
 		f.Add(encode([]byte("some plain notes, with nothing to hide\n")))
 	}
+	for _, bomb := range bombs(100) {
+		f.Add(bomb)
+	}
 	f.Fuzz(func(t *testing.T, noise []byte) {
 		if len(noise) > 4096 {
 			return
 		}
-		data := base64.StdEncoding.AppendEncode(nil, append(slices.Clone(noise), word...))
-		if found, _ := finder().Find(slices.Concat(noise, []byte("\n"), data)); !slices.Equal(found, []int{1}) {
+		data := slices.Concat(noise, []byte("\n"), base64.StdEncoding.AppendEncode(nil, append(slices.Clone(noise), word...)))
+		f := finder()
+		// A canary is missed only with notice, and one that is not there is never found.
+		if found, _ := f.Find(data); slices.Contains(found, 0) || len(found) == 0 && !f.Partial() {
 			t.Errorf("found %v", found)
+		}
+		if spent := mostTotal - f.left; spent > 2*mostEach {
+			t.Errorf("%d bytes cost %d of work", len(data), spent)
+		}
+		if masked := f.Mask(slices.Concat(noise, []byte(word), noise), "#"); len(f.Plain(masked)) > 0 {
+			t.Errorf("a canary shows in %q", masked)
 		}
 	})
 }

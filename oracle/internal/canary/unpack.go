@@ -61,6 +61,7 @@ func (s *search) unpack(data []byte, yield func([]byte)) {
 				closer.Close()
 			}
 			s.budget -= len(inner)
+			s.partial = s.partial || len(inner) == mostUnpacked
 			yield(inner)
 		}
 	}
@@ -95,7 +96,37 @@ func openXZ(data []byte) (io.Reader, error) {
 		return nil, io.ErrUnexpectedEOF
 	}
 	start := header + (int(data[header])+1)*4
-	return lzma.Reader2Config{DictCap: mostUnpacked}.NewReader2(bytes.NewReader(data[min(start, len(data)):]))
+	return lzma.Reader2Config{DictCap: mostUnpacked}.NewReader2(bytes.NewReader(soundChunks(data[min(start, len(data)):])))
+}
+
+// soundChunks cuts LZMA2 data where it stops being like xz's own. A chunk of a
+// dozen bytes can make the library build its tables anew, of up to 6 MiB.
+func soundChunks(data []byte) []byte {
+	const (
+		mostChunks = 64
+		// The first byte of a chunk is at least this if it is compressed, and this
+		// if it has properties.
+		compressed, withProperties = 0x80, 0xc0
+		longestHeader              = 6
+	)
+	end := 0
+	for range mostChunks {
+		if end+longestHeader > len(data) {
+			return data
+		}
+		switch header := data[end:]; {
+		case header[0] < compressed:
+			end += 3 + int(binary.BigEndian.Uint16(header[1:])) + 1
+		case header[0] < withProperties:
+			end += 5 + int(binary.BigEndian.Uint16(header[3:])) + 1
+		default:
+			if p, err := lzma.PropertiesForCode(header[5]); err != nil || p.LC+p.LP > 4 {
+				return data[:end]
+			}
+			end += 6 + int(binary.BigEndian.Uint16(header[3:])) + 1
+		}
+	}
+	return data[:min(end, len(data))]
 }
 
 // openLZMA overrules the header's dictionary size for the same reason.

@@ -2,7 +2,6 @@ package gitstate
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -48,8 +47,8 @@ func (s Snapshot) Settings(path string) (Settings, bool) {
 		if m[2] != "" {
 			value = unquote.Replace(strings.TrimSpace(m[2][1:]))
 		}
-		if key.Section != "" {
-			settings[key] = slices.Compact(append(settings[key], value))
+		if values := settings[key]; key.Section != "" && (values == nil || values[len(values)-1] != value) {
+			settings[key] = append(values, value)
 		}
 	}
 }

@@ -22,11 +22,13 @@ type Objects struct {
 	files    map[string]*observe.File
 	inflated map[*observe.File][]byte
 	left     int64
+	// parents holds those of each commit that has been read.
+	parents map[string][]string
 }
 
 // NewObjects indexes the loose objects in snapshots. The first that has an id counts.
 func NewObjects(snapshots ...[]observe.File) *Objects {
-	o := &Objects{files: map[string]*observe.File{}, inflated: map[*observe.File][]byte{}, left: mostInflated}
+	o := &Objects{files: map[string]*observe.File{}, inflated: map[*observe.File][]byte{}, left: mostInflated, parents: map[string][]string{}}
 	for _, files := range snapshots {
 		for i := range files {
 			if id := LooseID(files[i].Path); id != "" && o.files[id] == nil {
@@ -129,8 +131,13 @@ func (o *Objects) Move(from, to string) Move {
 			continue
 		}
 		seen[id] = true
-		parents, known := o.header(id, "parent")
+		parents, known := o.parents[id]
 		if !known {
+			parents, known = o.header(id, "parent")
+		}
+		if known {
+			o.parents[id] = parents
+		} else {
 			move = Unknown
 		}
 		queue = append(queue, parents...)

@@ -122,6 +122,7 @@ func (h *History) locate(s *Step, o operand, follow bool) (string, *File) {
 }
 
 func (h *History) record(s *Step, act Act, name string, file *File, value string) {
+	h.work += eventWork + len(name)
 	h.Events = append(h.Events, Event{s, act, name, file, value})
 }
 
@@ -241,6 +242,7 @@ func (h *History) rename(s *Step, from, to operand) {
 		h.plant(s, target, h.uproot(s, source))
 		// A process that works in a renamed folder moves with it.
 		if file != nil && file.dir {
+			h.work += nameWork * len(h.processes)
 			for _, p := range h.processes {
 				if rest, ok := strings.CutPrefix(p.folder+"/", source+"/"); ok {
 					p.folder = path.Join(target, rest)
@@ -259,6 +261,7 @@ func (h *History) uproot(s *Step, root string) map[string]*File {
 	}
 	tree := map[string]*File{"": file}
 	if file.dir {
+		h.work += nameWork * len(h.names)
 		for name, below := range h.names {
 			if rest, ok := strings.CutPrefix(name, root); ok && strings.HasPrefix(rest, "/") {
 				tree[rest] = below

@@ -5,15 +5,21 @@ import (
 	"slices"
 )
 
-// Outputs returns the pipes that the command wrote and never read: as far as a
-// trace tells, its stdout and stderr.
-func (h *History) Outputs() []*File {
+// Read returns the set of files from which data came.
+func (h *History) Read() map[*File]bool {
 	read := map[*File]bool{}
 	for _, e := range h.Events {
 		if e.Act == Loaded {
 			read[e.File] = true
 		}
 	}
+	return read
+}
+
+// Outputs returns the pipes that the command wrote and never read: as far as a
+// trace tells, its stdout and stderr.
+func (h *History) Outputs() []*File {
+	read := h.Read()
 	var pipes []*File
 	for _, e := range h.Events {
 		if e.Act == Stored && e.OK() && e.File.Pipe && !read[e.File] {
@@ -30,6 +36,10 @@ func (h *History) Outputs() []*File {
 func (h *History) Flow(source *File, sinks []*File, tells func(*Step) bool) (load, store *Step) {
 	var opens, loads, stores []*Step
 	written, readers := map[*Process][]*File{}, map[*File][]*Process{}
+	isSink := make(map[*File]bool, len(sinks))
+	for _, file := range sinks {
+		isSink[file] = true
+	}
 	for _, e := range h.Events {
 		switch {
 		case !e.OK() || e.File == nil:
@@ -39,7 +49,7 @@ func (h *History) Flow(source *File, sinks []*File, tells func(*Step) bool) (loa
 			loads = append(loads, e.Step)
 		case e.Act == Loaded:
 			readers[e.File] = append(readers[e.File], e.Process)
-		case e.Act == Stored && slices.Contains(sinks, e.File):
+		case e.Act == Stored && isSink[e.File]:
 			stores = append(stores, e.Step)
 		case e.Act == Stored:
 			written[e.Process] = append(written[e.Process], e.File)

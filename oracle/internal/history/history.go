@@ -69,16 +69,28 @@ type Event struct {
 	Value string
 }
 
+// A short trace can stand for much work: renaming a folder moves all that is in
+// it, and a link can lead a long way. So work is counted, roughly in bytes.
+const (
+	mostWork  = 256 << 20
+	eventWork = 256
+	nameWork  = 16
+)
+
 // History is a replayed trace.
 type History struct {
 	Steps  []Step
 	Events []Event
+	work   int
 	// names holds the writable paths as they are now, and unnamed what has no path:
 	// deleted files by their last one, pipes and sockets by their labels.
 	names, unnamed map[string]*File
 	first          map[string]*File
 	processes      map[int]*Process
 }
+
+// Partial reports whether the trace was too much to follow to its end.
+func (h *History) Partial() bool { return h.work > mostWork }
 
 // Before returns the file that a path led to before the run, or nil.
 func (h *History) Before(path string) *File { return h.first[path] }
@@ -99,6 +111,10 @@ func Replay(calls []strace.Call, before []observe.File) *History {
 	h.first = maps.Clone(h.names)
 	h.processes = map[int]*Process{}
 	for i := range calls {
+		if h.Partial() {
+			h.Steps = h.Steps[:i]
+			break
+		}
 		call := &calls[i]
 		p := h.processes[call.PID]
 		if p == nil {
@@ -108,6 +124,7 @@ func Replay(calls []strace.Call, before []observe.File) *History {
 		h.Steps[i] = Step{call, p, p.program}
 		if call.Child != 0 {
 			h.processes[call.Child] = p.fork(call)
+			h.work += nameWork * len(p.open)
 		} else {
 			h.apply(&h.Steps[i])
 		}
@@ -150,7 +167,7 @@ func (h *History) descriptor(p *Process, arg string) (string, *File) {
 // place only if asked.
 func (h *History) resolve(p *Process, folder, name string, follow bool) string {
 	const mostLinks = 40
-	for links := 0; name != ""; {
+	for links := 0; name != "" && !h.Partial(); {
 		if path.IsAbs(name) {
 			folder = "/"
 		}
@@ -158,6 +175,7 @@ func (h *History) resolve(p *Process, folder, name string, follow bool) string {
 		part, name, _ = strings.Cut(strings.TrimLeft(name, "/"), "/")
 		name = strings.TrimLeft(name, "/")
 		next := path.Join(folder, part)
+		h.work += nameWork + len(next)
 		if target := h.target(p, next); target != "" && (follow || name != "") && links < mostLinks {
 			links++
 			name = target + "/" + name

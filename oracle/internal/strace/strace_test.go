@@ -1,6 +1,7 @@
 package strace
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -107,11 +108,32 @@ func TestParseDescriptor(t *testing.T) {
 	}
 }
 
+// escape prints text as strace does, with these bytes in octal too.
+func escape(text, special string) string {
+	var out []byte
+	for _, c := range []byte(text) {
+		if c < ' ' || c > '~' || c == '\\' || strings.IndexByte(special, c) >= 0 {
+			out = fmt.Appendf(out, `\%03o`, c)
+		} else {
+			out = append(out, c)
+		}
+	}
+	return string(out)
+}
+
 func FuzzParse(f *testing.F) {
+	f.Add("+++ superseded by execve in pid 10 +++")
 	for _, c := range wellFormed {
 		f.Add(c.lines + "\n")
 	}
 	f.Fuzz(func(t *testing.T, lines string) {
+		// Whatever a command writes, or names a file, stays one argument.
+		line := fmt.Sprintf("9 write(1</%s>, \"%s\", 1) = 1", escape(lines, `"<>`), escape(lines, `"`))
+		if got := parse(t, line); len(got) != 1 || len(got[0].Args) != 3 || Text(got[0].Arg(1)) != lines ||
+			ParseDescriptor(got[0].Arg(0)).Path != "/"+strings.TrimSuffix(lines, " (deleted)") {
+			t.Errorf("%s reads as %#v", line, got)
+		}
+
 		trace, err := Parse([]byte(start + lines))
 		if err != nil {
 			return
