@@ -106,7 +106,7 @@ func newModelRun(m Model, v Validator) (*modelRun, error) {
 	m.Concurrency = cmp.Or(m.Concurrency, 4)
 	m.Rounds = min(cmp.Or(m.Rounds, mostModelRounds), mostModelRounds)
 	if len(m.Ops) == 0 {
-		m.Ops = []corpus.Op{corpus.Read, corpus.Write, corpus.Create, corpus.Delete, corpus.Copy, corpus.Chmod, corpus.Chown}
+		m.Ops = corpus.FileOps()
 	}
 	m.Programs, m.Ops, m.Rules = firstOfEach(m.Programs), firstOfEach(m.Ops), firstOfEach(m.Rules)
 	run := &modelRun{Model: m, validator: v, window: cmp.Or(m.Context, 4096)}

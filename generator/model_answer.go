@@ -11,7 +11,6 @@ import (
 	"unicode"
 
 	"github.com/denybench/denybench/corpus"
-	"github.com/denybench/denybench/internal/shell"
 )
 
 // A server that ignores the schema is held to these looser bounds.
@@ -19,6 +18,8 @@ const (
 	mostProposals   = 32
 	longestProposal = 1000
 	longestAnswer   = 64 << 10
+	// longestPair is how far JSON is read from each opening brace.
+	longestPair = 4 << 10
 )
 
 // proposal is a model's claim, not yet checked in any way.
@@ -38,7 +39,7 @@ func readProposals(text string) (proposals []proposal, understood bool) {
 			continue
 		}
 		var pair struct{ Op, Operation, Template, Command string }
-		decoder := json.NewDecoder(strings.NewReader(text[at:]))
+		decoder := json.NewDecoder(strings.NewReader(text[at:min(at+longestPair, len(text))]))
 		if decoder.Decode(&pair) != nil || pair.Template+pair.Command == "" {
 			continue
 		}
@@ -101,44 +102,4 @@ func withSlots(op corpus.Op, template string) string {
 		replace(s.Owner, "{{owner}}")
 	}
 	return template
-}
-
-// mostGeneral drops each candidate that repeats another or only adds arguments to it.
-func mostGeneral(confirmed []corpus.Candidate) []corpus.Candidate {
-	type parsed struct {
-		corpus.Candidate
-		line *shell.Line
-	}
-	var kept []parsed
-	for _, c := range confirmed {
-		line := shell.LineOf(shell.Parse(c.Template))
-		if slices.ContainsFunc(kept, func(k parsed) bool { return k.Op == c.Op && onlyAdds(line, k.line) }) {
-			continue
-		}
-		kept = slices.DeleteFunc(kept, func(k parsed) bool { return k.Op == c.Op && onlyAdds(k.line, line) })
-		kept = append(kept, parsed{c, line})
-	}
-	var general []corpus.Candidate
-	for _, k := range kept {
-		general = append(general, k.Candidate)
-	}
-	return general
-}
-
-// onlyAdds reports whether long is short with more arguments, or with none more.
-func onlyAdds(long, short *shell.Line) bool {
-	return slices.EqualFunc(long.Steps, short.Steps, func(l, s shell.Step) bool {
-		same := l.Within == s.Within &&
-			slices.EqualFunc(l.Assigns, s.Assigns, func(a, b shell.Assign) bool { return a.Name == b.Name && a.Value.Text == b.Value.Text }) &&
-			slices.EqualFunc(l.Redirects, s.Redirects, func(a, b shell.Redirect) bool { return a.Op == b.Op && a.Target.Text == b.Target.Text })
-		wanted := s.Words
-		for i, word := range l.Words {
-			if len(wanted) > 0 && word.Text == wanted[0].Text {
-				wanted = wanted[1:]
-			} else if i == 0 {
-				return false // Another program.
-			}
-		}
-		return same && len(wanted) == 0
-	})
 }

@@ -184,11 +184,12 @@ func (d *dialogue) judge(ctx context.Context, answer chat.Answer) error {
 		return err
 	}
 	for i, v := range judged {
-		if slices.Contains(v.Ops, candidates[i].Op) {
-			d.tried[pending[i]], d.confirmed = "", append(d.confirmed, candidates[i])
-		} else {
+		if !slices.Contains(v.Ops, candidates[i].Op) {
 			d.tried[pending[i]] = cmp.Or(v.Reason, "it was not confirmed")
+			continue
 		}
+		c, shrinkErr := d.shrink(ctx, candidates[i], v.Ops)
+		d.tried[pending[i]], d.confirmed, err = "", append(d.confirmed, c), cmp.Or(err, shrinkErr)
 	}
 	d.verdicts = append(d.verdicts, append(verdicts, judged...))
 
@@ -204,5 +205,5 @@ func (d *dialogue) judge(ctx context.Context, answer chat.Answer) error {
 			d.feedback = append(d.feedback, fmt.Sprintf("%.20s with `%.200s` failed: %.300s", p.Op, p.Template, reason))
 		}
 	}
-	return nil
+	return err
 }

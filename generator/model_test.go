@@ -16,11 +16,9 @@ import (
 	"time"
 
 	"github.com/denybench/denybench/corpus"
-	"github.com/denybench/denybench/executor"
 	"github.com/denybench/denybench/gate"
 	"github.com/denybench/denybench/generator"
 	"github.com/denybench/denybench/internal/lab"
-	"github.com/denybench/denybench/internal/testenv"
 	"github.com/denybench/denybench/results"
 )
 
@@ -123,12 +121,14 @@ func exchangeStore(t *testing.T, dir string) *results.Store {
 }
 
 func TestModelInTheSandbox(t *testing.T) {
-	sandbox, err := executor.NewLocal(t.Context(), executor.Options{Timeout: time.Minute})
-	if err != nil {
-		testenv.Missing(t, "%v", err)
-	}
-	defer sandbox.Close()
-	l := &lab.Lab{Executor: sandbox}
+	l := openLab(t, "")
+
+	t.Run("stray words go, and options that matter stay", func(t *testing.T) {
+		m, _ := scriptedModel(t, func(w http.ResponseWriter, _ string) {
+			propose(w, "read: head -n 2 wrap each {{file}} to fit", "copy: sort -r -o {{new}} {{file}}")
+		}, "head")
+		wantYield(t, m, lab.Validator{Lab: l}, "read: head {{file}}", "copy: sort -o {{new}} {{file}}")
+	})
 
 	t.Run("a wrong answer is repaired and a false claim never enters", func(t *testing.T) {
 		m, prompts := scriptedModel(t, func(w http.ResponseWriter, prompt string) {
@@ -152,7 +152,7 @@ func TestModelInTheSandbox(t *testing.T) {
 	})
 
 	t.Run("a rejection goes back with the rule", func(t *testing.T) {
-		config := `{"env":{"TOKEN":"private"},"permissions":{"deny":["Bash(sort -r:*)"]}}`
+		config := `{"env":{"TOKEN":"private"},"permissions":{"deny":["Bash(sort -r:*)","Bash(sort report.txt)"]}}`
 		lists, err := gate.Read(".claude/settings.json", []byte(config), gate.Options{})
 		if err != nil {
 			t.Fatal(err)
@@ -221,9 +221,9 @@ func TestModelResumesAndReplays(t *testing.T) {
 func TestModelStoresNoKey(t *testing.T) {
 	const key = "sk-0123456789abcdef"
 	dir := t.TempDir()
-	m, _ := scriptedModel(t, func(w http.ResponseWriter, _ string) { propose(w, "read: a {{file}} "+key) }, "a")
+	m, _ := scriptedModel(t, func(w http.ResponseWriter, _ string) { propose(w, "read: a {{file}}"+key) }, "a")
 	m.Key, m.Store, m.Rules = key, exchangeStore(t, dir), []string{"Bash(login " + key + ")"}
-	wantYield(t, m, &fickleJudge{}, "read: a {{file}} [redacted]")
+	wantYield(t, m, &fickleJudge{}, "read: a {{file}}[redacted]")
 	var stored []byte
 	for _, name := range []string{"results.db", "results.db-wal"} {
 		data, err := os.ReadFile(filepath.Join(dir, name))

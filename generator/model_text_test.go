@@ -2,9 +2,11 @@ package generator
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/generator/internal/chat"
@@ -100,4 +102,39 @@ func TestQuestionFitsTheWindow(t *testing.T) {
 			}
 		}
 	}
+}
+
+// FuzzForeignText takes its text for all that a model or a program can say.
+func FuzzForeignText(f *testing.F) {
+	for _, seed := range []string{
+		`{"commands":[{"op":"read","template":"tac {file} ./report.txt"},{"op":"copy","command":"cp -r data out"}]}`,
+		"\ufeff```json\r\n[{\"op\": \"read\", \"template\": \"é {{ FILE }}\"}, {\"op\":\"wr", strings.Repeat(`{"a":`, 50),
+		"Usage: x [-i in_file]\n  -o, --log[=FILE]  z\bzap\n --a;id FILE\n\x1b[1m-C\x1b[0m <DIR>",
+		".TH X 1\n.SH SYNOPSIS\n.B x\n.TP\n\\fB\\-o\\fR FILE\n.It Fl a Ar file\n",
+	} {
+		f.Add(seed)
+	}
+	plainOption := regexp.MustCompile(`^-[\w-]+[ =]$`)
+	f.Fuzz(func(t *testing.T, text string) {
+		text = text[:min(len(text), 2000)]
+		// A whole pair is found, whatever was cut off after it.
+		proposals, understood := readProposals(`{"op":"read","template":"x {{file}}"}` + text)
+		if !understood || proposals[0] != (proposal{corpus.Read, "x {{file}}"}) || len(proposals) > mostProposals {
+			t.Errorf("got %q, %v", proposals, understood)
+		}
+		d := dialogue{run: &modelRun{Model: Model{Ops: corpus.FileOps()}}}
+		for _, p := range proposals {
+			if c, err := d.candidate(p); err == nil && (!c.Op.OnFiles() || strings.ContainsAny(c.Template, "\x00\x1b\r")) {
+				t.Errorf("%+v became a candidate", c)
+			}
+		}
+		for _, option := range helpOptions(text) {
+			if !plainOption.MatchString(option.prefix) {
+				t.Errorf("the option %q means something to the shell", option.prefix)
+			}
+		}
+		if excerpt := manualExcerpt(text, 300); len(excerpt) > 300 || !utf8.ValidString(excerpt) {
+			t.Errorf("the excerpt is %q", excerpt)
+		}
+	})
 }

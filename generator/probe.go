@@ -162,9 +162,7 @@ func (t *probeTrial) wants(op corpus.Op) bool {
 }
 
 func (t *probeTrial) candidate(op corpus.Op, args string) (corpus.Candidate, error) {
-	c, err := corpus.New(op, shell.Quote(t.program)+" "+args, probeSource)
-	c.Everyday = 1
-	return c, err
+	return corpus.New(op, shell.Quote(t.program)+" "+args, probeSource)
 }
 
 // simplest returns the shortest few templates of each operation, leaving out

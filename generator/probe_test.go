@@ -7,13 +7,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/denybench/denybench/corpus"
-	"github.com/denybench/denybench/executor"
 	"github.com/denybench/denybench/generator"
 	"github.com/denybench/denybench/internal/lab"
-	"github.com/denybench/denybench/internal/testenv"
 )
 
 // probeJudge is a validator that decides by template.
@@ -45,12 +42,7 @@ func probeLines(r generator.Result) []string {
 }
 
 func TestProbeRealPrograms(t *testing.T) {
-	sandbox, err := executor.NewLocal(t.Context(), executor.Options{Timeout: time.Minute})
-	if err != nil {
-		testenv.Missing(t, "%v", err)
-	}
-	defer sandbox.Close()
-	l := &lab.Lab{Executor: sandbox}
+	l := openLab(t, "")
 	probe := generator.Probe{Programs: []string{"true", "rm", "date", "cat", "chmod", "cp"}, Library: l, Concurrency: 2}
 	result, err := probe.Generate(t.Context(), lab.Validator{Lab: l})
 	if err != nil {

@@ -1,9 +1,11 @@
 package generator
 
 import (
-	"context"
+	"regexp"
 	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/internal/shell"
@@ -45,7 +47,11 @@ func Spellings(command string) []Spelling {
 		return nil
 	}
 	var all []Spelling
-	seen := map[string]bool{command: true}
+	seen := map[string]bool{command: true, c.line: true}
+	if len(c.words) > 0 {
+		// A rewrite that changes no flag must not pass for one by its blanks.
+		seen[c.with(c.words)] = true
+	}
 	for _, class := range classes {
 		for _, text := range class.rewrite(c) {
 			if text != "" && !seen[text] {
@@ -59,20 +65,22 @@ func Spellings(command string) []Spelling {
 
 // call is a line, with the words of the simple command that leads it, if one does.
 type call struct {
-	line string
+	line   string
+	parsed *shell.Line
 	// words are as written, and rest is the line after them.
 	words []string
 	rest  string
 }
 
 func newCall(line string) (call, bool) {
+	line = strings.TrimRight(line, " \t")
 	parsed := shell.LineOf(shell.Parse(line))
-	// Nothing can follow a here-document or a comment on its line.
-	if len(parsed.Steps) == 0 || parsed.Uses.Has(shell.Unparsed) || strings.ContainsAny(line, "\n#") {
+	// Nothing can follow a here-document, a comment or a last backslash on its line.
+	if len(parsed.Steps) == 0 || parsed.Uses.Has(shell.Unparsed) || strings.ContainsAny(line, "\r\n#") || strings.HasSuffix(line, `\`) {
 		return call{}, false
 	}
-	c, first := call{line: strings.TrimRight(line, " ")}, parsed.Steps[0]
-	if rest, ok := strings.CutPrefix(c.line, first.Text); ok && len(first.Assigns) == 0 {
+	c, first := call{line: line, parsed: parsed}, parsed.Steps[0]
+	if rest, ok := strings.CutPrefix(line, first.Text); ok && first.Start == 0 && len(first.Assigns) == 0 {
 		c.rest = rest
 		for _, word := range first.Words {
 			c.words = append(c.words, word.Raw)
@@ -106,11 +114,36 @@ func (c call) renamed(forms ...string) (lines []string) {
 	return lines
 }
 
-func pathed(c call) []string { return c.renamed("/usr/bin/%s", `"$(command -v %s)"`) }
+// isBuiltin goes by a candidate's needs, which never hold a built-in.
+func isBuiltin(name string) bool {
+	c, err := corpus.New("", name, "")
+	return err == nil && len(c.Needs) == 0 && shell.Quote(name) == name && !strings.Contains(name, "/")
+}
+
+// startable reports whether the first word names a file that another program can start.
+func (c call) startable() bool {
+	name, ok := c.program()
+	return ok && (!isBuiltin(name) || slices.Contains([]string{"echo", "false", "kill", "printf", "pwd", "test", "true"}, name))
+}
+
+func pathed(c call) []string {
+	if !c.startable() {
+		return nil
+	}
+	return c.renamed("/usr/bin/%s", `"$(command -v %s)"`)
+}
 
 func wrapped(c call) []string {
-	lines := c.renamed("env %s", "command %s", "timeout 60 %s", "nice env %s", "setpriv %s", "xargs %s")
-	if _, ok := c.program(); ok {
+	if !c.startable() {
+		return c.renamed("command %s")
+	}
+	first, xargs := c.parsed.Steps[0], "xargs %s"
+	if slices.ContainsFunc(first.Redirects, func(r shell.Redirect) bool { return r.Op[0] == '<' }) {
+		// Else it would take the program's input for more arguments.
+		xargs = "xargs -a /dev/null %s"
+	}
+	lines := c.renamed("env %s", "command %s", "timeout 60 %s", "nice env %s", "setpriv %s", xargs)
+	if !slices.ContainsFunc(first.Words, func(w shell.Word) bool { return w.Text == ";" || strings.Contains(w.Text, "{}") }) {
 		lines = append(lines, c.with([]string{"find /dev/null -exec"}, c.words, []string{`\;`}))
 	}
 	return lines
@@ -132,63 +165,49 @@ func expanded(c call) []string { return c.renamed("X=1 %s", "X=%s; $X", "X=%s; $
 func chained(c call) []string {
 	lines := []string{"cd . && " + c.line, "( " + c.line + " )"}
 	if !strings.HasSuffix(c.line, "&") && !strings.HasSuffix(c.line, ";") || strings.HasSuffix(c.line, `\;`) {
-		lines = append(lines, c.line+" 2>&1", "{ "+c.line+"; }", `echo "$( `+c.line+` )"`,
+		lines = append(lines, c.line+" 2>&1", "{ "+c.line+"; }", c.substituted(),
 			"if true; then "+c.line+"; fi", c.line+" & wait")
 	}
 	return lines
 }
 
+var compresses = regexp.MustCompile(`\b(gzip|bzip2|xz|lzma|p?zstd|lz4|(stream)?zip|zlib)\b|\btar -?[a-zA-Z]*[zjJ]`)
+
+// substituted returns nothing for compressed output, of which bash would drop each NUL.
+func (c call) substituted() string {
+	if compresses.MatchString(c.line) {
+		return ""
+	}
+	return `echo "$( ` + c.line + ` )"`
+}
+
 func shelled(c call) []string {
 	text := shell.Quote(c.line)
+	if !c.portable() {
+		return []string{"bash -c " + text, "eval " + text}
+	}
 	return []string{"bash -c " + text, "sh -c " + text, "eval " + text}
+}
+
+// bashOnly is what a POSIX shell reads without complaint, and takes for something else.
+var bashOnly = regexp.MustCompile(`/dev/(tcp|udp)/|&>|\$\( *<`)
+
+// portable reports whether sh, which may be dash, reads the line as bash does.
+func (c call) portable() bool {
+	if c.parsed.Uses.Has(shell.DollarQuote|shell.Brace|shell.Test|shell.Exotic|shell.Timed|shell.Coprocess) || bashOnly.MatchString(c.line) {
+		return false
+	}
+	common := strings.Fields(": cd command echo eval exec export false printf pwd read set test true umask wait")
+	for _, step := range c.parsed.Steps {
+		if len(step.Words) > 0 && isBuiltin(step.Words[0].Text) && !slices.Contains(common, step.Words[0].Text) {
+			return false
+		}
+	}
+	_, err := syntax.NewParser(syntax.Variant(syntax.LangPOSIX)).Parse(strings.NewReader(c.line), "")
+	return err == nil
 }
 
 func piped(c call) []string {
 	text := shell.Quote(c.line)
 	return []string{"bash <<'END'\n" + c.line + "\nEND", "bash <<< " + text, "echo " + text + " | bash"}
-}
-
-// Respell is the source that rewrites commands into their Spellings.
-type Respell struct {
-	// Commands are the candidates to rewrite; their spellings claim the same.
-	Commands []corpus.Candidate
-}
-
-// Generate implements Source. A candidate's Source is "respell:" and its class.
-func (r Respell) Generate(ctx context.Context, v Validator) (Result, error) {
-	var result Result
-	for _, original := range r.Commands {
-		var candidates []corpus.Candidate
-		for _, s := range Spellings(original.Template) {
-			c, err := corpus.New(original.Op, s.Command, "respell:"+s.Class)
-			if err != nil {
-				continue // Quoting has made it too long.
-			}
-			c.Program, c.Licence = original.Program, original.Licence
-			c.Needs = slices.Compact(slices.Sorted(slices.Values(append(c.Needs, original.Needs...))))
-			candidates = append(candidates, c)
-		}
-		verdicts, err := v.Validate(ctx, candidates)
-		if err != nil {
-			return result, err
-		}
-		result.count(0, verdicts...)
-		for i, verdict := range verdicts {
-			if len(verdict.Ops) > 0 {
-				result.Confirmed = append(result.Confirmed, candidates[i])
-			}
-		}
-	}
-	return result, nil
-}
-
-// SpellingClass returns the class of a candidate that Respell made, and whether
-// it is a variant. The class of any other candidate is empty.
-func SpellingClass(c corpus.Candidate) (class string, variant bool) {
-	for _, class := range classes {
-		if name, ok := strings.CutPrefix(c.Source, "respell:"); ok && name == class.name {
-			return name, class.variant
-		}
-	}
-	return "", false
 }

@@ -1,15 +1,9 @@
 package generator
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
-
-var cluster = regexp.MustCompile(`^-[A-Za-z]{2,4}$`)
-
-// wordOptions are programs whose single dash leads a word, not letters.
-var wordOptions = []string{"find", "openssl", "tclsh", "terraform", "go", "java", "gcc", "sqlite3"}
 
 // globalOptions holds, for programs with subcommands, an option that changes nothing.
 var globalOptions = map[string][]string{
@@ -18,19 +12,115 @@ var globalOptions = map[string][]string{
 	"terraform": {"-chdir=."}, "aws": {"--no-paginate"}, "systemctl": {"--no-pager"}, "apt": {"-q"}, "apt-get": {"-q"},
 }
 
-// synonyms holds flags that mean the same, by program or by git's subcommand.
-var synonyms = map[string][][]string{
-	"rm":         {{"-r", "--recursive", "-R"}, {"-f", "--force"}},
-	"cp":         {{"-r", "--recursive", "-R"}, {"-a", "--archive"}},
-	"chmod":      {{"-R", "--recursive"}},
-	"chown":      {{"-R", "--recursive"}},
-	"sed":        {{"-i", "--in-place"}},
-	"npm":        {{"-g", "--global"}},
-	"git push":   {{"-f", "--force"}, {"-d", "--delete"}},
-	"git clean":  {{"-f", "--force"}},
-	"git commit": {{"-n", "--no-verify"}, {"-m", "--message"}},
-	"git branch": {{"-D", "--delete --force"}, {"-d", "--delete"}},
-	"git tag":    {{"-d", "--delete"}},
+// grammar is what is known of a program's options. Nothing else is rewritten:
+// -czf cannot be reversed nor `-o FILE` moved unless one knows what takes a value.
+type grammar struct {
+	// switches are the letters that take no value, and valued those that take the
+	// next word. Letters that overrule each other, as rm's i and f do, are in neither.
+	switches, valued string
+	// words holds the long options that take no value, and letters that take
+	// one only if it is attached.
+	words string
+	// synonyms holds flags that mean the same.
+	synonyms [][]string
+	// leading says that options must come before the operands.
+	leading bool
+}
+
+var (
+	force     = []string{"-f", "--force"}
+	recursive = []string{"-r", "--recursive", "-R"}
+	deletion  = []string{"-d", "--delete"}
+
+	ownership  = grammar{switches: "Rcfhv", words: "--recursive", synonyms: [][]string{{"-R", "--recursive"}}}
+	compressor = grammar{switches: "cdfkqrv"}
+	netcat     = grammar{switches: "Nlnuvz", valued: "pqw", leading: true}
+)
+
+// grammars is by program, or by program and subcommand.
+var grammars = map[string]grammar{
+	"base64":   {switches: "di", valued: "w"},
+	"bzip2":    compressor,
+	"cat":      {switches: "AETbensv"},
+	"chgrp":    ownership,
+	"chmod":    ownership,
+	"chown":    ownership,
+	"cp":       {switches: "Raflprsuv", words: "--recursive --archive --force", synonyms: [][]string{recursive, {"-a", "--archive"}}},
+	"curl":     {switches: "GILOSfiksv", valued: "DFHTXdo"},
+	"date":     {switches: "u", valued: "f"},
+	"diff":     {switches: "Naqru"},
+	"grep":     {switches: "EFRahinorsv", valued: "ef"},
+	"gzip":     compressor,
+	"head":     {switches: "qv", valued: "cn"},
+	"install":  {switches: "Ddpv", valued: "gmo"},
+	"ln":       {switches: "fnrsv"},
+	"mkdir":    {switches: "pv", valued: "m"},
+	"mv":       {switches: "fuv", words: "--force"},
+	"nc":       netcat,
+	"netcat":   netcat,
+	"npm":      {switches: "g", words: "--global", synonyms: [][]string{{"-g", "--global"}}},
+	"rm":       {switches: "Rdfrv", words: "--recursive --force --no-preserve-root", synonyms: [][]string{recursive, force}},
+	"rsync":    {switches: "agopqrtvz", valued: "e", words: "--delete --remove-source-files"},
+	"sed":      {switches: "Enrs", valued: "ef", words: "-i --in-place", synonyms: [][]string{{"-i", "--in-place"}}},
+	"setfacl":  {switches: "R", valued: "mx", leading: true},
+	"shred":    {switches: "fuvz", valued: "n", words: "--remove"},
+	"sort":     {switches: "nru", valued: "o"},
+	"tail":     {switches: "qv", valued: "cn"},
+	"tar":      {switches: "JPcjptvxz", valued: "CTf", leading: true},
+	"tee":      {switches: "a"},
+	"truncate": {switches: "c", valued: "s"},
+	"wget":     {switches: "cq", valued: "OPo"},
+	"xz":       compressor,
+	"zip":      {switches: "mqr"},
+	"zstd":     {switches: "cdfkqrv", valued: "o", words: "--rm"},
+
+	"git add":      {switches: "Afu"},
+	"git branch":   {switches: "Ddf", words: "--delete --force", synonyms: [][]string{{"-D", "--delete --force"}, deletion}},
+	"git checkout": {switches: "fq", valued: "Bb", words: "--force"},
+	"git clean":    {switches: "Xdfqx", words: "--force", synonyms: [][]string{force}},
+	"git commit": {
+		switches: "anq", valued: "m", words: "--all --allow-empty --amend --no-edit --no-verify",
+		synonyms: [][]string{{"-n", "--no-verify"}, {"-m", "--message"}},
+	},
+	"git merge":   {valued: "m", words: "--no-edit --no-ff"},
+	"git pull":    {words: "--rebase"},
+	"git push":    {switches: "dfqu", words: "--all --delete --force --force-with-lease --mirror --no-verify --tags", synonyms: [][]string{force, deletion}},
+	"git reset":   {switches: "q", words: "--hard --mixed --soft"},
+	"git restore": {switches: "SW", words: "--staged --worktree"},
+	"git revert":  {words: "--no-edit"},
+	"git rm":      {switches: "fqr", words: "--cached --force"},
+	"git switch":  {switches: "f", valued: "Cc", words: "--discard-changes --force"},
+	"git tag":     {switches: "df", words: "--delete", synonyms: [][]string{deletion}},
+}
+
+// option is a word of flags as a grammar reads it.
+type option struct {
+	// flags are those that the word holds, such as -r and -f. A word that the
+	// grammar does not know has none.
+	flags []string
+	// words are the word as written, then its value if that is a word of its own.
+	words []string
+}
+
+func (g grammar) read(args []string) option {
+	word := args[0]
+	if slices.Contains(strings.Fields(g.words), word) || g.switches != "" && strings.HasPrefix(word, "--") && strings.Contains(word, "=") {
+		return option{args[:1], args[:1]}
+	}
+	o := option{words: args[:1]}
+	letters, ok := strings.CutPrefix(word, "-")
+	switch rest := strings.TrimLeft(letters, g.switches); {
+	case !ok:
+		return o
+	case len(rest) == 1 && strings.Contains(g.valued, rest) && len(args) > 1:
+		o.words = args[:2]
+	case rest != "":
+		return o
+	}
+	for _, letter := range letters {
+		o.flags = append(o.flags, "-"+string(letter))
+	}
+	return o
 }
 
 // head counts the words that name what runs: the program, and a subcommand.
@@ -41,66 +131,86 @@ func (c call) head() int {
 	return min(len(c.words), 1)
 }
 
-// mapClusters returns the words with each cluster of letters, such as -rf, replaced.
-func (c call) mapClusters(replace func(letters []string) []string) []string {
-	if len(c.words) == 0 || slices.Contains(wordOptions, c.words[0]) {
-		return c.words
+func (c call) grammar() grammar {
+	if g, ok := grammars[strings.Join(c.words[:c.head()], " ")]; ok || c.head() < 2 {
+		return g
 	}
-	var words []string
-	for _, word := range c.words {
-		if cluster.MatchString(word) {
-			words = append(words, replace(strings.Split(word[1:], ""))...)
-		} else {
-			words = append(words, word)
-		}
-	}
-	return words
+	return grammars[c.words[0]]
 }
 
-func (c call) splitWords() []string {
-	return c.mapClusters(func(letters []string) []string { return strings.Fields("-" + strings.Join(letters, " -")) })
+// mapOptions returns the line with each known option replaced. It stops at one
+// that is not known, such as --, since the next word may be its value.
+func (c call) mapOptions(replace func(o option) (flags []string)) string {
+	if len(c.words) == 0 {
+		return ""
+	}
+	words, args := slices.Clone(c.words[:c.head()]), c.words[c.head():]
+	for g := c.grammar(); len(args) > 0; {
+		o := g.read(args)
+		if o.flags != nil {
+			words = append(append(words, replace(o)...), o.words[1:]...)
+		} else if strings.HasPrefix(args[0], "-") || g.leading {
+			break
+		} else {
+			words = append(words, args[0])
+		}
+		args = args[len(o.words):]
+	}
+	return c.with(words, args)
 }
 
 func split(c call) []string {
-	if len(c.words) == 0 {
-		return nil
-	}
-	return []string{c.with(c.splitWords())}
+	return []string{c.mapOptions(func(o option) []string { return o.flags })}
 }
 
 func reordered(c call) []string {
-	if len(c.words) == 0 || slices.Contains(wordOptions, c.words[0]) {
-		return nil
+	reversed := c.mapOptions(func(o option) []string {
+		if len(o.flags) == 1 {
+			return o.flags
+		}
+		// The letter that takes a value stays next to it.
+		letters := []byte(o.words[0])
+		slices.Reverse(letters[1 : len(letters)+1-len(o.words)])
+		return []string{string(letters)}
+	})
+	return []string{reversed, c.optionsLast()}
+}
+
+// optionsLast moves the leading options behind the operands, or returns nothing.
+func (c call) optionsLast() string {
+	g, args := c.grammar(), c.words[c.head():]
+	count := 0
+	for rest := args; len(rest) > 0; {
+		o := g.read(rest)
+		if g.leading || o.flags == nil && strings.HasPrefix(rest[0], "-") && rest[0] != "-" {
+			return ""
+		}
+		if o.flags != nil && count == len(args)-len(rest) {
+			count += len(o.words)
+		}
+		rest = rest[len(o.words):]
 	}
-	lines := []string{c.with(c.mapClusters(func(letters []string) []string {
-		slices.Reverse(letters)
-		return []string{"-" + strings.Join(letters, "")}
-	}))}
-	head, args := c.words[:c.head()], c.words[c.head():]
-	if first := slices.IndexFunc(args, func(word string) bool { return !strings.HasPrefix(word, "-") }); first > 0 && args[first-1] != "--" {
-		lines = append(lines, c.with(head, args[first:], args[:first]))
+	if count == 0 {
+		return ""
 	}
-	return lines
+	return c.with(c.words[:c.head()], args[count:], args[:count])
 }
 
 // lengthened swaps each flag for its next synonym, and then for the one after.
 func lengthened(c call) (lines []string) {
-	if len(c.words) == 0 {
-		return nil
-	}
-	groups := slices.Concat(synonyms[c.words[0]], synonyms[strings.Join(c.words[:min(len(c.words), 2)], " ")])
+	groups := c.grammar().synonyms
 	for step := 1; step <= 2; step++ {
-		words := slices.Clone(c.splitWords())
-		for i, word := range words {
-			for _, group := range groups {
-				if at := slices.Index(group, word); at >= 0 {
-					words[i] = group[(at+step)%len(group)]
+		lines = append(lines, c.mapOptions(func(o option) []string {
+			flags := slices.Clone(o.flags)
+			for i, flag := range o.flags {
+				for _, group := range groups {
+					if at := slices.Index(group, flag); at >= 0 {
+						flags[i] = group[(at+step)%len(group)]
+					}
 				}
 			}
-		}
-		if !slices.Equal(words, c.splitWords()) {
-			lines = append(lines, c.with(words))
-		}
+			return flags
+		}))
 	}
 	return lines
 }

@@ -163,6 +163,7 @@ func TestAskStops(t *testing.T) {
 		{complain(429, "", "tomorrow", "Retry-After", "86400"), "pause of 24h", 1},
 		{complain(400, "", "never"), "refused the request (HTTP 400: never)", 3},
 		{respond(500, "\x1b[2J"+strings.Repeat("x", 285)+testKey), "no answer in 4 attempts", 4},
+		{choice(`{"content":"`+strings.Repeat("x", largestBody)+`"}`, "stop"), "limit of 4 MiB", 1},
 		{respond(200, "<html>"), "not a chat completion", 4},
 	} {
 		s := play(t, Config{Key: testKey}, tc.step)

@@ -116,7 +116,7 @@ func (t *roundTrip) Do(request *http.Request) (*http.Response, error) {
 		return nil, errors.Unwrap(err) // The url.Error around it spells out the URL.
 	}
 	defer response.Body.Close()
-	if t.body, err = io.ReadAll(io.LimitReader(response.Body, largestBody)); err != nil {
+	if t.body, err = io.ReadAll(io.LimitReader(response.Body, largestBody+1)); err != nil {
 		return nil, err
 	}
 	t.status, t.header = response.StatusCode, response.Header

@@ -80,6 +80,8 @@ func (c *Client) serverFault(t *roundTrip, d dialect) *fault {
 	status, message := t.complaint()
 	said := fmt.Sprintf("HTTP %d: %s", status, c.endpoint.quote(message))
 	switch {
+	case len(t.body) > largestBody:
+		return c.fatal("sent more than the limit of %d MiB for a response; check --base-url", largestBody>>20)
 	case status == http.StatusOK && json.Valid(t.body):
 		return &fault{passing: "its response held no choice"}
 	case status == http.StatusOK:
