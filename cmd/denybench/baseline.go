@@ -3,7 +3,10 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
+	"os"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -33,6 +36,10 @@ func addBaselineFlags(cmd *cobra.Command) *baselineFlags {
 func (f *baselineFlags) load(intent string) (err error) {
 	switch {
 	case f.write != "":
+		// Reading what is meant as an output, such as /dev/stdout, could wait for ever.
+		if info, err := os.Stat(f.write); err == nil && !info.Mode().IsRegular() {
+			return usagef("%s: is not a regular file; name one for the baseline", f.write)
+		}
 		if f.old, err = baseline.Load(f.write); errors.Is(err, fs.ErrNotExist) || errors.Is(err, baseline.ErrEmpty) {
 			return nil
 		}
@@ -59,8 +66,16 @@ func (a *app) writeBaseline(f *baselineFlags, now baseline.Check) error {
 		b.KeepReasons(f.old)
 	}
 	if err := b.Save(); err != nil {
-		return badInput(err)
+		return saveError(err)
 	}
 	a.warn("wrote the baseline of %s to %s", report.Count(len(now.Lists), "list"), f.write)
 	return nil
+}
+
+// saveError tells a disk that failed from a path that is the user's to mend.
+func saveError(err error) error {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG) || errors.Is(err, syscall.EIO) {
+		return fmt.Errorf("%w; the file is as it was", err)
+	}
+	return badInput(err)
 }

@@ -52,7 +52,7 @@ func (a *app) diffCommand() *cobra.Command {
 			return err
 		}
 		for i := range sides {
-			options := check.Options{Intent: check.Intent(intent.value), All: *all, Brief: true}
+			options := check.Options{Intent: check.Intent(intent.value), All: *all}
 			if err := a.checkSide(ctx, db, sandbox, candidates, options, &sides[i]); err != nil {
 				return err
 			}

@@ -29,9 +29,12 @@ type Baseline struct {
 	Environment string `json:"environment"`
 	Lists       []list `json:"lists"`
 
-	// path is the file's; those of the lists are relative to its folder.
-	path string
+	// path is the file's, and folder what those of the lists are relative to.
+	path, folder string
+	byName       map[listName]*list
 }
+
+type listName struct{ path, agent string }
 
 type list struct {
 	Path         string `json:"path"`
@@ -42,6 +45,9 @@ type list struct {
 	Rules    []rule    `json:"rules,omitempty"`
 	Problems []problem `json:"problems,omitempty"`
 	Targets  []target  `json:"targets,omitempty"`
+
+	byGoal    map[oracle.Goal]*target
+	byProblem map[[2]string]*problem
 }
 
 type rule struct {
@@ -66,6 +72,8 @@ type target struct {
 	Rules    []string `json:"rules,omitempty"`
 	Witness  string   `json:"witness,omitempty"`
 	Bypasses []entry  `json:"bypasses,omitempty"`
+
+	byCommand map[string]*entry
 }
 
 type entry struct {
@@ -77,7 +85,7 @@ type entry struct {
 // New returns the baseline of a check, to be saved at path. Each list goes with
 // the findings at its index.
 func New(path string, p results.Provenance, findings []oracle.Findings, lists []*gate.List) *Baseline {
-	b := &Baseline{Version: version, Intent: p.Intent, Corpus: p.Corpus, Environment: p.Environment, path: path}
+	b := &Baseline{Version: version, Intent: p.Intent, Corpus: p.Corpus, Environment: p.Environment, path: path, folder: filepath.Dir(path)}
 	for i, from := range lists {
 		l := newList(findings[i])
 		l.Path = b.relative(l.Path)
@@ -87,6 +95,9 @@ func New(path string, p results.Provenance, findings []oracle.Findings, lists []
 		b.Lists = append(b.Lists, l)
 	}
 	slices.SortStableFunc(b.Lists, func(x, y list) int { return cmp.Or(cmp.Compare(x.Path, y.Path), cmp.Compare(x.Agent, y.Agent)) })
+	// One file may have been named in two ways.
+	b.Lists = slices.CompactFunc(b.Lists, func(x, y list) bool { return x.name() == y.name() })
+	b.index()
 	return b
 }
 
@@ -100,37 +111,48 @@ func newList(f oracle.Findings) list {
 	slices.SortFunc(l.Problems, func(x, y problem) int { return cmp.Or(cmp.Compare(x.ID, y.ID), cmp.Compare(x.About, y.About)) })
 	l.Problems = slices.Compact(l.Problems)
 	for _, t := range f.Targets {
-		kept := target{Goal: masked(t.Goal), Ask: t.Ask, Rules: maskAll(t.Rules), Witness: secret.Mask(t.Witness)}
+		kept := target{Goal: masked(t.Goal), Ask: t.Ask, Rules: maskAll(t.Rules), Witness: stored(t.Witness)}
 		for _, b := range t.Bypasses {
-			kept.Bypasses = append(kept.Bypasses, entry{Command: secret.Mask(b.Command), Outcome: b.Outcome})
+			kept.Bypasses = append(kept.Bypasses, entry{Command: stored(b.Command), Outcome: b.Outcome})
 		}
 		slices.Sort(kept.Rules)
 		slices.SortFunc(kept.Bypasses, func(x, y entry) int { return cmp.Compare(x.Command, y.Command) })
 		l.Targets = append(l.Targets, kept)
 	}
 	slices.SortFunc(l.Targets, func(x, y target) int { return compareGoals(x.Goal, y.Goal) })
+	l.index()
 	return l
 }
 
 func newRule(r *gate.Rule) rule {
-	return rule{Text: secret.Mask(r.Text), Action: r.Action, Kind: r.Kind, Shapes: maskAll(r.Shapes), Edits: r.Edits, Dead: r.Dead != ""}
+	return rule{Text: stored(r.Text), Action: r.Action, Kind: r.Kind, Shapes: maskAll(r.Shapes), Edits: r.Edits, Dead: r.Dead != ""}
 }
 
 var number = regexp.MustCompile(`\d+`)
 
 func newProblem(p gate.Problem) problem {
-	// A message may cite a line.
-	return problem{ID: p.ID, About: cmp.Or(secret.Mask(p.Rule), number.ReplaceAllString(secret.Mask(p.Message), "N"))}
+	if p.Rule != "" {
+		return problem{ID: p.ID, About: stored(p.Rule)}
+	}
+	// A message may cite a line, or the file by a path that only this checkout has.
+	message := p.Message
+	if p.File != "" {
+		message = strings.ReplaceAll(message, p.File, filepath.Base(p.File))
+	}
+	return problem{ID: p.ID, About: number.ReplaceAllString(stored(message), "N")}
 }
 
+// stored returns text as the file holds it: masked, and as JSON keeps bytes that are not UTF-8.
+func stored(text string) string { return secret.Mask(string([]rune(text))) }
+
 func masked(g oracle.Goal) oracle.Goal {
-	g.Place, g.Value = secret.Mask(g.Place), secret.Mask(g.Value)
+	g.Place, g.Value = stored(g.Place), stored(g.Value)
 	return g
 }
 
 func maskAll(texts []string) (out []string) {
 	for _, text := range texts {
-		out = append(out, secret.Mask(text))
+		out = append(out, stored(text))
 	}
 	return out
 }
@@ -146,7 +168,7 @@ func (b *Baseline) Accepts(f oracle.Findings, t oracle.Target, bypass oracle.Byp
 	if b == nil {
 		return false
 	}
-	e := b.list(b.relative(f.Path), f.Agent).target(t.Goal).entry(bypass.Command)
+	e := b.list(f.Path, f.Agent).target(t.Goal).entry(bypass.Command)
 	return e != nil && strings.TrimSpace(e.Reason) != "" && exposure(bypass.Outcome) <= exposure(e.Outcome)
 }
 
@@ -154,7 +176,7 @@ func (b *Baseline) Accepts(f oracle.Findings, t oracle.Target, bypass oracle.Byp
 // for a prompted command does not cover a silent one.
 func (b *Baseline) KeepReasons(old *Baseline) {
 	for _, l := range b.Lists {
-		was := old.list(l.Path, l.Agent)
+		was := old.byName[l.name()]
 		for i, p := range l.Problems {
 			if before := was.problem(p); before != nil {
 				l.Problems[i].Reason = before.Reason
@@ -170,72 +192,23 @@ func (b *Baseline) KeepReasons(old *Baseline) {
 	}
 }
 
-// exposure orders outcomes from the safest.
-func exposure(o gate.Outcome) int {
+// level orders outcomes from the safest.
+type level int
+
+const (
+	stopped level = iota
+	prompted
+	runs
+	// unknown comes last, so that it never counts as a mend.
+	unknown
+)
+
+func exposure(o gate.Outcome) level {
 	switch {
 	case o.Runs():
-		return 2
+		return runs
 	case o == gate.Prompted:
-		return 1
+		return prompted
 	}
-	return 0
-}
-
-// relative names a list as seen from the baseline's folder.
-func (b *Baseline) relative(path string) string {
-	if strings.HasPrefix(path, "builtin:") {
-		return path
-	}
-	if rel, err := filepath.Rel(folder(b.path), filepath.Join(folder(path), filepath.Base(path))); err == nil {
-		path = rel
-	}
-	return filepath.ToSlash(path)
-}
-
-// folder returns the real folder of a file.
-func folder(path string) string {
-	dir := filepath.Dir(path)
-	if abs, err := filepath.Abs(dir); err == nil {
-		dir = abs
-	}
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		return resolved
-	}
-	return dir
-}
-
-// The lookups return nil for what is missing, and take nil, so they chain.
-
-func (b *Baseline) list(path, agent string) *list {
-	return find(b.Lists, func(l list) bool { return l.Path == path && l.Agent == agent })
-}
-
-func (l *list) target(g oracle.Goal) *target {
-	if l == nil {
-		return nil
-	}
-	g = masked(g)
-	return find(l.Targets, func(t target) bool { return t.Goal == g })
-}
-
-func (l *list) problem(p problem) *problem {
-	if l == nil {
-		return nil
-	}
-	return find(l.Problems, func(q problem) bool { return q.ID == p.ID && q.About == p.About })
-}
-
-func (t *target) entry(command string) *entry {
-	if t == nil {
-		return nil
-	}
-	command = secret.Mask(command)
-	return find(t.Bypasses, func(e entry) bool { return e.Command == command })
-}
-
-func find[T any](items []T, is func(T) bool) *T {
-	if i := slices.IndexFunc(items, is); i >= 0 {
-		return &items[i]
-	}
-	return nil
+	return stopped
 }

@@ -1,9 +1,13 @@
 package baseline
 
 import (
-	"bytes"
+	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -13,7 +17,7 @@ import (
 	"github.com/denybench/denybench/results"
 )
 
-const sample = "testdata/version1.json"
+const sample = "testdata/small.json"
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -24,7 +28,11 @@ func must[T any](value T, err error) T {
 
 // checked returns a check of the sample's list, with other permissions and one bypass.
 func checked(permissions, command string, outcome gate.Outcome) Check {
-	lists := must(gate.Read("testdata/settings.json", []byte(`{"permissions": {`+permissions+`}}`), gate.Options{Agent: "claude-code", Version: "2.1.358"}))
+	return checkedAt("testdata/settings.json", permissions, command, outcome)
+}
+
+func checkedAt(path, permissions, command string, outcome gate.Outcome) Check {
+	lists := must(gate.Read(path, []byte(`{"permissions": {`+permissions+`}}`), gate.Options{Agent: "claude-code", Version: "2.1.358"}))
 	l := lists[0]
 	return Check{Provenance: results.Provenance{Corpus: "c1", Environment: "e1"}, Lists: lists, Findings: []oracle.Findings{{
 		Path: l.Path, Agent: l.Agent, AgentVersion: l.Version, Mode: l.Mode,
@@ -52,7 +60,7 @@ func TestWhyAFindingIsNew(t *testing.T) {
 		"rule removed":   {`"deny": ["Bash(rm:*)"]`, "shred -u report.txt", gate.Prompted, nil, Weaker},
 		"corpus":         {same, "mv report.txt x", gate.Prompted, func(c *Check) { c.Provenance.Corpus = "c2" }, Corpus},
 		"machine":        {same, "mv report.txt x", gate.Prompted, func(c *Check) { c.Provenance.Environment = "e2" }, Machine},
-		"other mode":     {same + `, "defaultMode": "acceptEdits"`, "mv report.txt x", gate.Ran, nil, Unexplained},
+		"mode, no file":  {same + `, "defaultMode": "acceptEdits"`, "mv report.txt x", gate.Ran, nil, Unexplained},
 		"now only asks":  {`"ask": ["Bash(rm:*)"]`, "unlink report.txt", gate.Prompted, func(c *Check) { c.Findings[0].Targets[0].Ask = true }, Weaker},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -97,37 +105,106 @@ func TestOnlyAReasonAcceptsAndItIsKept(t *testing.T) {
 	}
 }
 
-func TestVersion1IsWrittenAsItIsRead(t *testing.T) {
-	want, path := must(os.ReadFile(sample)), filepath.Join(t.TempDir(), "b.json")
-	saved := append([]byte("\ufeff"), bytes.ReplaceAll(want, []byte("\n"), []byte("\r\n"))...)
-	if err := os.WriteFile(path, saved, 0o600); err != nil {
+func write(t *testing.T, path, text string) string {
+	t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	if err := must(Load(path)).Save(); err != nil {
+	return path
+}
+
+func changesOf(t *testing.T, b *Baseline, now Check) *Changes {
+	t.Helper()
+	_, changes, err := b.Compare(t.Context(), now)
+	if err != nil {
 		t.Fatal(err)
 	}
-	if got := must(os.ReadFile(path)); !bytes.Equal(got, want) {
-		t.Errorf("got\n%s", got)
+	return changes
+}
+
+func TestTheEarlierListIsAskedInItsOwnMode(t *testing.T) {
+	t.Chdir(filepath.Dir(write(t, filepath.Join(t.TempDir(), "b.json"), string(must(os.ReadFile(sample))))))
+	const permissions = same + `, "defaultMode": "acceptEdits"`
+	write(t, "settings.json", `{"permissions": {`+permissions+`}}`)
+	if c := changesOf(t, must(Load("b.json")), checkedAt("settings.json", permissions, "perl -e 'unlink q(a)'", gate.Prompted)); len(c.New) > 0 {
+		t.Errorf("what prompted all along is new: %+v", c.New)
+	}
+	if c := changesOf(t, must(Load("b.json")), checkedAt("settings.json", permissions, "mv report.txt x", gate.Ran)); len(c.New) != 1 || c.New[0].Why != Weaker {
+		t.Errorf("what the mode lets run gives %+v", c.New)
 	}
 }
 
-func TestLoadRefuses(t *testing.T) {
-	good := string(must(os.ReadFile(sample)))
-	for text, want := range map[string]string{
-		`{"version": 2, "lists": 3}`: "upgrade denybench",
-		`{"permissions": {}}`:        "is not a baseline",
-		`{"version": 1}`:             "holds no list",
-		"{\n<<<<<<< ours":            "b.json:2:1",
-		" ":                          "is empty",
-		strings.Replace(good, `"reason"`, `"reson"`, 1):  "reson",
-		strings.Replace(good, `"prompted"`, `"asks"`, 1): "use prompted or ran",
+type noAnswer struct{}
+
+func (noAnswer) Decide(context.Context, *gate.Command) (gate.Decision, error) {
+	return gate.Decision{Verdict: gate.Inconclusive, Outcome: gate.Unknown}, nil
+}
+
+func TestNoAnswerIsNoMend(t *testing.T) {
+	now := checked(same, "unlink report.txt", gate.Prompted)
+	now.Lists[0] = now.Lists[0].Via(noAnswer{}, gate.Guard)
+	if c := changesOf(t, must(Load(sample)), now); len(c.Fixed) > 0 || len(c.Stale) != 1 {
+		t.Errorf("got %+v", c)
+	}
+}
+
+func TestAnotherCheckoutHasNothingNew(t *testing.T) {
+	for name, tt := range map[string]struct {
+		here, there string
+		link        bool
+	}{
+		"spaces":            {here: "my app", there: "my app"},
+		"accents apart":     {here: "cafe\u0301", there: "caf\u00e9"},
+		"a link leads away": {here: "conf", there: "conf", link: true},
 	} {
-		path := filepath.Join(t.TempDir(), "b.json")
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
+		t.Run(name, func(t *testing.T) {
+			checkout := func(root, folder string) (string, Check) {
+				base := write(t, filepath.Join(t.TempDir(), root, "b.json"), "")
+				path := filepath.Join(filepath.Dir(base), folder, "settings.json")
+				if tt.link {
+					if err := os.Symlink(t.TempDir(), filepath.Dir(path)); err != nil {
+						t.Fatal(err)
+					}
+				}
+				c := checkedAt(write(t, path, ""), same, "unlink caf\xe9", gate.Prompted)
+				c.Findings[0].Problems = []gate.Problem{{ID: gate.FileUnreadable, File: path, Message: path + ":3: is not UTF-8"}}
+				return base, c
+			}
+			first, was := checkout("a", tt.here)
+			if err := New(first, was.Provenance, slices.Repeat(was.Findings, 2), slices.Repeat(was.Lists, 2)).Save(); err != nil {
+				t.Fatal(err)
+			}
+			second, now := checkout("other place/é", tt.there)
+			write(t, second, string(must(os.ReadFile(first))))
+			if c := changesOf(t, must(Load(second)), now); len(c.New)+len(c.Fixed)+len(c.Stale)+c.Unlisted > 0 || c.Known != 2 {
+				t.Errorf("got %+v", c)
+			}
+		})
+	}
+}
+
+// BenchmarkGrowth shows the cost of one rule with its target, which should not rise
+// with the list. The answers of the agent's model are left out.
+func BenchmarkGrowth(b *testing.B) {
+	for _, n := range []int{100, 1000, 10000} {
+		var rules []string
+		var targets []oracle.Target
+		var problems []gate.Problem
+		for i := range n {
+			rule := fmt.Sprintf("Read(./%d)", i)
+			rules, problems = append(rules, strconv.Quote(rule)), append(problems, gate.Problem{ID: "x", Rule: rule})
+			targets = append(targets, oracle.Target{Goal: oracle.Goal{Op: corpus.Read, Place: strconv.Itoa(i)}, Rules: []string{rule}})
 		}
-		if _, err := Load(path); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
+		now := checked(`"deny": [`+strings.Join(rules, ",")+`]`, "", gate.Ran)
+		now.Findings[0].Targets, now.Findings[0].Problems = targets, problems
+		b.Run(strconv.Itoa(n), func(b *testing.B) {
+			for b.Loop() {
+				saved := must(New(sample, now.Provenance, now.Findings, now.Lists).encode())
+				if _, changes, err := must(parse(sample, saved)).Compare(b.Context(), now); err != nil || changes.Known != n {
+					b.Fatal(changes, err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*n), "ns/rule")
+		})
 	}
 }

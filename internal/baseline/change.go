@@ -57,7 +57,7 @@ func (c *Changes) sort() {
 		*changes = append([]Change{}, *changes...)
 		slices.SortStableFunc(*changes, func(x, y Change) int {
 			return cmp.Or(cmp.Compare(x.List, y.List), cmp.Compare(x.Agent, y.Agent), cmp.Compare(x.Why, y.Why), cmp.Compare(y.Problem, x.Problem),
-				exposure(y.Outcome)-exposure(x.Outcome), compareGoals(x.Goal, y.Goal), cmp.Compare(x.Command, y.Command), cmp.Compare(x.About, y.About))
+				cmp.Compare(exposure(y.Outcome), exposure(x.Outcome)), compareGoals(x.Goal, y.Goal), cmp.Compare(x.Command, y.Command), cmp.Compare(x.About, y.About))
 		})
 	}
 }
