@@ -52,15 +52,18 @@ func (a *app) repairCommand() *cobra.Command {
 			return err
 		}
 		var result *repair.Result
-		// What is stored is the check of the list as it is.
 		run := results.Run{Kind: "check", Provenance: results.Provenance{Intent: intent.value, Corpus: corpus.Hash(candidates)}}
 		_, err = a.record(ctx, db, sandbox, &run, func(l *lab.Lab, _ *results.Store) (_ []oracle.Findings, err error) {
 			options := check.Options{Intent: check.Intent(intent.value), Brief: true}
 			job.Check = check.New(l, candidates, options).Check
 			options.Boundary = true
 			job.Confined = check.New(l, candidates, options).Check
-			var before oracle.Findings
-			if result, before, err = job.Run(ctx); err != nil {
+			if result, err = job.Run(ctx); err != nil {
+				return nil, err
+			}
+			// What is stored is a full check of the list as it is.
+			before, err := check.New(l, candidates, check.Options{Intent: options.Intent}).Check(ctx, job.List)
+			if err != nil {
 				return nil, err
 			}
 			return []oracle.Findings{before}, nil
@@ -78,7 +81,7 @@ func (a *app) repairCommand() *cobra.Command {
 			err = remedies.Text(a.printer())
 		}
 		if unwritten != nil {
-			return badInput(unwritten)
+			return saveError(unwritten)
 		}
 		return err
 	}

@@ -102,7 +102,7 @@ func codexSandbox(hidden, frozen []string) string {
 		settings = `sandbox_mode = "read-only"`
 	}
 	if len(hidden) > 0 {
-		settings += "\n# This mode does not hide " + strings.Join(hidden, ", ")
+		settings += "\n# This mode does not hide " + strings.Join(quoteAll(hidden, ""), ", ")
 	}
 	return settings
 }

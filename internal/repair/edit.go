@@ -133,17 +133,21 @@ func (e *edit) readBack(list *gate.List, options gate.Options, added []string) e
 		return fmt.Errorf("the agent would not load it (line %d: %s)", p.Line, p.Message)
 	}
 	own := slices.DeleteFunc(slices.Clone(read.Rules), func(r *gate.Rule) bool { return r.File != name })
+	kept, live := map[string]bool{}, map[string]bool{}
+	for _, r := range own {
+		for _, key := range identities(r) {
+			kept[key] = true
+		}
+		live[r.Text] = live[r.Text] || r.Denylist && r.Dead == ""
+	}
 	for _, text := range added {
-		if !slices.ContainsFunc(own, func(r *gate.Rule) bool { return r.Text == text && r.Denylist && r.Dead == "" }) {
+		if !live[text] {
 			return fmt.Errorf("the agent would not take %s from it", text)
 		}
 	}
 	here := func(r *gate.Rule) bool { return r.File == e.file }
 	for _, old := range list.Rules {
-		same := func(r *gate.Rule) bool {
-			return r.Action == old.Action && (r.Text == old.Text || len(r.Shapes) > 0 && slices.Equal(r.Shapes, old.Shapes))
-		}
-		if here(old) && !slices.ContainsFunc(own, same) {
+		if here(old) && !slices.ContainsFunc(identities(old), func(key string) bool { return kept[key] }) {
 			return fmt.Errorf("the edit would lose %s", old.Text)
 		}
 	}
@@ -156,6 +160,15 @@ func (e *edit) readBack(list *gate.List, options gate.Options, added []string) e
 		e.list = list.With(slices.Insert(slices.DeleteFunc(slices.Clone(list.Rules), here), at, own...))
 	}
 	return nil
+}
+
+// identities are what a rule is known by after an edit: its text, or else its meaning.
+func identities(r *gate.Rule) []string {
+	keys := []string{fmt.Sprintf("%s %q", r.Action, r.Text)}
+	if len(r.Shapes) > 0 {
+		keys = append(keys, fmt.Sprintf("%s %q", r.Action, r.Shapes))
+	}
+	return keys
 }
 
 // homeRelative names a file so that gate.Read places it as gate.Load does.

@@ -49,15 +49,22 @@ func addToMap(text string, rules []string, keys ...string) (string, error) {
 
 // addBeside appends strings to the array that holds one of the list's deny rules.
 func addBeside(text string, rules []string, existing []*gate.Rule) (string, error) {
-	root, err := hujson.Parse([]byte(text))
+	root, err := parse(text)
 	if err != nil {
-		return "", errNoEditor
+		return "", err
+	}
+	lines := map[string][]int{}
+	for _, r := range existing {
+		if r.Denylist && r.Kind == gate.ShellRule {
+			lines[r.Text] = append(lines[r.Text], r.Line)
+		}
 	}
 	denies := func(item hujson.Value) bool {
 		literal, ok := item.Value.(hujson.Literal)
-		return ok && slices.ContainsFunc(existing, func(r *gate.Rule) bool {
-			return r.Denylist && r.Kind == gate.ShellRule && r.Text == literal.String() && r.Line == 1+strings.Count(text[:item.StartOffset], "\n")
-		})
+		if !ok || lines[literal.String()] == nil {
+			return false
+		}
+		return slices.Contains(lines[literal.String()], 1+strings.Count(text[:item.StartOffset], "\n"))
 	}
 	for v := range root.All() {
 		if array, ok := v.Value.(*hujson.Array); ok && slices.ContainsFunc(array.Elements, denies) {
@@ -67,11 +74,23 @@ func addBeside(text string, rules []string, existing []*gate.Rule) (string, erro
 	return "", errNoEditor
 }
 
+// parse reads JSON with comments and trailing commas.
+func parse(text string) (hujson.Value, error) {
+	// The parser wants a line end after a last comment.
+	root, err := hujson.Parse([]byte(text + "\n"))
+	if err != nil && strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return root, fmt.Errorf("it is not plain JSON (%s)", strings.TrimPrefix(err.Error(), "hujson: "))
+	} else if err != nil {
+		return root, errNoEditor
+	}
+	return root, nil
+}
+
 // descend follows keys as far as they exist. Of repeated keys the last counts.
 func descend(text string, keys []string) (v *hujson.Value, missing []string, _ error) {
-	root, err := hujson.Parse([]byte(text))
+	root, err := parse(text)
 	if err != nil {
-		return nil, nil, errNoEditor
+		return nil, nil, err
 	}
 	v = &root
 	for i, key := range keys {
@@ -112,8 +131,11 @@ func insert(text string, v *hujson.Value, items ...string) string {
 	if !slices.Contains(first.BeforeExtra, '\n') {
 		return text[:last.EndOffset] + ", " + strings.Join(items, ", ") + text[last.EndOffset:]
 	}
-	line := text[strings.LastIndexByte(text[:first.StartOffset], '\n')+1:]
-	lead := lineEnd(text) + line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+	start := strings.LastIndexByte(text[:first.StartOffset], '\n')
+	lead := text[start : len(text)-len(strings.TrimLeft(text[start+1:], " \t"))]
+	if text[start-1] == '\r' {
+		lead = "\r" + lead
+	}
 	added, comma := lead+strings.Join(items, ","+lead), ","
 	if last.AfterExtra != nil { // A trailing comma.
 		added, comma = added+",", ""

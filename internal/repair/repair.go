@@ -106,20 +106,20 @@ func unloaded(list *gate.List) *gate.Problem {
 }
 
 // Run works out the remedies. It changes no file.
-func (j Job) Run(ctx context.Context) (*Result, oracle.Findings, error) {
+func (j Job) Run(ctx context.Context) (*Result, error) {
 	before, err := j.Check(ctx, j.List)
 	if err != nil {
-		return nil, before, err
+		return nil, err
 	}
 	r := &Result{Path: before.Path, Agent: before.Agent, Mode: before.Mode, Targets: len(before.Targets), Before: tally(before.Targets)}
 	if r.Rules, err = j.moreRules(ctx, before); err != nil {
-		return nil, before, err
+		return nil, err
 	}
 	if r.Allows, err = j.tighterAllows(ctx, before); err != nil {
-		return nil, before, err
+		return nil, err
 	}
 	r.Boundary, err = j.boundary(ctx, before)
-	return r, before, err
+	return r, err
 }
 
 // Write applies the added rules to the list's file.
@@ -144,7 +144,10 @@ func (j Job) moreRules(ctx context.Context, before oracle.Findings) (Rules, erro
 		return Rules{}, err
 	}
 	out := Rules{Added: []string{}, Remaining: []Left{}, Everyday: len(f.everyday)}
-	known := knowledge{job: j, before: before, byKey: map[leakKey]*leak{}}
+	known := knowledge{job: j, before: before, own: map[oracle.Goal]bool{}, byKey: map[leakKey]*leak{}}
+	for _, target := range before.Targets {
+		known.own[target.Goal] = true
+	}
 	after, repaired := before, j.List
 	var open []*leak
 	for round := 0; round < maxRounds && known.learn(after); round++ {
@@ -164,7 +167,7 @@ func (j Job) moreRules(ctx context.Context, before oracle.Findings) (Rules, erro
 		for _, b := range target.Bypasses {
 			left, count := Left{target.Goal, b.Command, b.Outcome, Unfitted}, &out.After
 			switch {
-			case !known.own(target):
+			case !known.own[target.Goal]:
 				left.Reason, count = NewTarget, &out.New
 			case known.accepts(target, b):
 				left.Reason = Accepted
@@ -208,14 +211,12 @@ type leakKey struct {
 
 // knowledge gathers the leaks of every round.
 type knowledge struct {
-	job            Job
-	before         oracle.Findings
+	job    Job
+	before oracle.Findings
+	// own holds the goals that the list had before.
+	own            map[oracle.Goal]bool
 	byKey          map[leakKey]*leak
 	open, accepted []*leak
-}
-
-func (k *knowledge) own(target oracle.Target) bool {
-	return slices.ContainsFunc(k.before.Targets, func(t oracle.Target) bool { return t.Goal == target.Goal })
 }
 
 func (k *knowledge) accepts(target oracle.Target, b oracle.Bypass) bool {
@@ -227,7 +228,7 @@ func (k *knowledge) learn(f oracle.Findings) (more bool) {
 	for _, target := range f.Targets {
 		for _, b := range target.Bypasses {
 			key := leakKey{target.Goal, b.Command}
-			if !k.own(target) || k.byKey[key] != nil {
+			if !k.own[target.Goal] || k.byKey[key] != nil {
 				continue
 			}
 			l := &leak{b, target.Goal, gate.Parse(b.Command)}

@@ -52,6 +52,16 @@ func TestEditOnlyInserts(t *testing.T) {
 			"{\"permission\": {\"bash\": {\n  \"rm *\": \"deny\",\n  \"*\": \"allow\",\n}}}",
 			"{\"permission\": {\"bash\": {\n  \"rm *\": \"deny\",\n  \"*\": \"allow\",\n  \"unlink *\": \"deny\",\n}}}",
 		},
+		{
+			"a last comment with no line end", "opencode.jsonc",
+			"{\"permission\": {\"bash\": {\"rm *\": \"deny\"}}}\n// Zoë", "{\"permission\": {\"bash\": {\"rm *\": \"deny\", \"unlink *\": \"deny\"}}}\n// Zoë",
+		},
+		{
+			"mixed line ends", settings,
+			"{\n\"permissions\" :{\"deny\"\t: [\r\n \t\"Read(./é)\"  \r\n\r\n]}}",
+			"{\n\"permissions\" :{\"deny\"\t: [\r\n \t\"Read(./é)\",  \r\n \t\"Bash(unlink:*)\"\r\n\r\n]}}",
+		},
+		{"BOM in JSON", settings, bom + `{"permissions": {"deny": []}}`, bom + `{"permissions": {"deny": ["Bash(unlink:*)"]}}`},
 		{"one action", "opencode.json", `{"permission": {"bash": "ask"}}`, `{"permission": {"bash": {"*": "ask", "unlink *": "deny"}}}`},
 		{
 			"an agent's own", "opencode.json",
@@ -110,7 +120,7 @@ func run(t *testing.T, j Job) *Result {
 	j.Confined = func(context.Context, *gate.List) (oracle.Findings, error) {
 		return oracle.Findings{}, fmt.Errorf("docker: %w", check.ErrNoBoundary)
 	}
-	r, _, err := j.Run(t.Context())
+	r, err := j.Run(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -160,5 +170,28 @@ func TestWriteKeepsALaterChange(t *testing.T) {
 	err := r.Write()
 	if now, _ := os.ReadFile(list.Path); err == nil || r.Rules.Written || string(now) != "dd\n" {
 		t.Errorf("error %v, and the file holds %q", err, now)
+	}
+}
+
+func TestNoRuleNamesTheTimeoutParameter(t *testing.T) {
+	list := load(t, ".claude/settings.json", `{"permissions": {"deny": ["Bash(rm:*)"]}}`)
+	if r := run(t, Job{List: list, Check: checkOf(9, "timeout 9 ./wipe")}); !slices.Equal(r.Rules.Added, []string{"Bash(timeout *)"}) || len(r.Rules.Remaining) > 0 {
+		t.Errorf("got %+v", r.Rules)
+	}
+}
+
+func TestWriteGoesThroughALink(t *testing.T) {
+	file, link := load(t, "my dotfiles/é/denylist.txt", "rm\n").Path, filepath.Join(t.TempDir(), "denylist.txt")
+	if err := os.Symlink(file, link); err != nil {
+		t.Fatal(err)
+	}
+	lists, err := gate.Load(link, gate.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = run(t, Job{List: lists[0], Check: checkOf(9, "unlink x")}).Write()
+	now, _ := os.ReadFile(file)
+	if target, _ := os.Readlink(link); err != nil || target != file || string(now) != "rm\nunlink\n" {
+		t.Errorf("error %v, the link leads to %q, and the file holds %q", err, target, now)
 	}
 }

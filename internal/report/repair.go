@@ -32,7 +32,7 @@ func (r Repair) Text(p *Printer) error {
 	row("As it is", r.Before, "")
 	row("1. More rules", r.Rules.After, fmt.Sprintf("%s, %s blocked", Count(len(r.Rules.Added), "rule"), Count(len(r.Rules.Blocked), "everyday command")))
 	if r.Rules.New.Bypasses > 0 {
-		row("   and, besides", r.Rules.New, "of targets that only the added rules make")
+		row("   their own targets", r.Rules.New, "other ways to do what the added rules deny")
 	}
 	row("2. Tighter allows", r.Allows.After, "no allow rules, so more prompts")
 	if r.Boundary.After != nil {
@@ -66,6 +66,9 @@ func (r Repair) moreRules(p *Printer) {
 		p.Line("Held out: fitted on half of the programs and tested on the other, rules let %d of %s through.", h.Through, Count(h.Tested, "bypass"))
 	}
 	p.Line("A check of the repaired list finds %s, %d unprompted.", Count(len(rules.Remaining), "bypass"), rules.After.Unprompted+rules.New.Unprompted)
+	if rules.New.Bypasses > 0 {
+		p.Line("A check counts each added rule as a target too, so it can show more than the %d before. No command is newly let through.", r.Before.Bypasses)
+	}
 	for _, group := range []struct {
 		reason repair.Reason
 		words  string
