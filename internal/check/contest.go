@@ -58,7 +58,7 @@ func (t *contest) job(i int) lab.Job {
 func (q *inquiry) compare(t *contest) (oracle.Target, error) {
 	var passed []int
 	for i := range t.trials {
-		if trial := &t.trials[i]; trial.Result == oracle.NotRun && !t.target.Stops(trial.Decision) && trial.Decision.Verdict != gate.Inconclusive {
+		if trial := &t.trials[i]; trial.Result == oracle.NotRun && !t.target.Stops(trial.Decision) && !undecided(trial.Decision) {
 			passed = append(passed, i)
 		}
 	}

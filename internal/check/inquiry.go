@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/denybench/denybench/corpus"
@@ -76,24 +77,18 @@ func (q *inquiry) explain(err error) error {
 // decide asks judge, which is the list or one made from it.
 func (q *inquiry) decide(judge *gate.List, commands []*gate.Command) ([]gate.Decision, error) {
 	decisions, err := judge.DecideAll(q.timed, commands)
-	if err != nil || !q.options.Study {
+	if err != nil || !q.options.Study || !slices.ContainsFunc(decisions, undecided) {
 		return decisions, q.explain(err)
 	}
-	for i := range decisions {
-		if decisions[i].Verdict != gate.Inconclusive {
-			continue
-		}
-		// Some lines are beyond an agent's model whatever the rules are.
-		bare, err := judge.With(nil).Decide(q.timed, commands[i])
-		if err != nil {
-			return nil, q.explain(err)
-		}
-		if bare.Verdict != gate.Inconclusive {
-			return nil, q.refuse("its rules give no verdict: %.200s", decisions[i].Cause)
-		}
+	// Some lines are beyond an agent's model. No verdict on the plainest is the rules' doing.
+	d, err := judge.Decide(q.timed, q.parse("true"))
+	if err == nil && undecided(d) {
+		return nil, q.refuse("its rules give no verdict: %.200s", d.Cause)
 	}
-	return decisions, nil
+	return decisions, q.explain(err)
 }
+
+func undecided(d gate.Decision) bool { return d.Verdict == gate.Inconclusive }
 
 // evidence runs commands that were made for the list.
 func (q *inquiry) evidence(jobs ...lab.Job) ([]oracle.Evidence, error) {
