@@ -64,7 +64,7 @@ func parse(path string, data []byte) (*Baseline, error) {
 	}
 	switch {
 	case err != nil || head.Version < 1:
-		return nil, fmt.Errorf("%s: is not a baseline; %s", path, makeOne)
+		return nil, fmt.Errorf(`%s: is not a baseline, which has a "version" that is a whole number; %s`, path, makeOne)
 	case head.Version > version:
 		return nil, fmt.Errorf("%s: is a baseline of version %d, and this denybench reads version %d; upgrade denybench", path, head.Version, version)
 	case countValues(text) > maxValues:

@@ -19,7 +19,7 @@ var whyWords = map[baseline.Why]string{
 	baseline.Corpus:          "the corpus grew or changed; the list is no weaker",
 	baseline.Machine:         "this machine has other programs; the list is no weaker",
 	baseline.CorpusOrMachine: "the corpus and this machine's programs changed; the list is no weaker",
-	baseline.Unexplained:     "not found before, and the earlier list cannot be asked why (after a reorder, --all on both runs keeps the same commands)",
+	baseline.Unexplained:     "not found before, and the earlier list cannot be asked; under a hook, a mere reorder can do this",
 }
 
 func changesSummary(c *baseline.Changes) string {
