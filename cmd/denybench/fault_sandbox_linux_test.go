@@ -62,17 +62,23 @@ func descendant(pid int, name string) int {
 	return 0
 }
 
-// killWhenStalled kills the program's runner, strace or sleep, and waits until that sleep is gone.
-func (a *attempt) killWhenStalled(victim string) {
+// stalled waits until the stalling command runs, and returns the pid of its sleep.
+func (a *attempt) stalled() (sleep int) {
 	a.site.Helper()
 	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
 		a.site.Skip("this kernel does not list a process's children")
 	}
-	var sleep int
 	eventually(a.site.T, "the command stalls", func() bool {
 		sleep = descendant(a.Process.Pid, "sleep")
 		return sleep != 0
 	})
+	return sleep
+}
+
+// killWhenStalled kills the program's runner, strace or sleep, and waits until that sleep is gone.
+func (a *attempt) killWhenStalled(victim string) {
+	a.site.Helper()
+	sleep := a.stalled()
 	pid := descendant(a.Process.Pid, victim)
 	if pid == 0 {
 		a.site.Fatalf("no process is %s", victim)
@@ -105,6 +111,19 @@ func TestAKilledRunner(t *testing.T) {
 			s.lostTheSandbox(command)
 		})
 	}
+}
+
+func TestNohupOutlivesTheTerminal(t *testing.T) {
+	t.Parallel()
+	needSandbox(t)
+	s := newSite(t)
+	s.stall()
+	s.wrapper = []string{"nohup"}
+	a := s.start(s.measuring("study")...)
+	a.stalled()
+	s.must(a.Process.Signal(syscall.SIGHUP))
+	a.killWhenStalled("sleep")
+	a.wants(exitClean)
 }
 
 func TestAKilledTracerProvesNothing(t *testing.T) {

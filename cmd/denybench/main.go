@@ -44,11 +44,18 @@ func badInput(err error) error {
 func usagef(format string, args ...any) error { return inputError{fmt.Errorf(format, args...)} }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// A closed pipe is then an error of writing, after which the sandbox is still closed.
+	stopping, harmless := []os.Signal{os.Interrupt, syscall.SIGTERM}, []os.Signal{syscall.SIGPIPE}
+	if signal.Ignored(syscall.SIGHUP) { // As under nohup.
+		harmless = append(harmless, syscall.SIGHUP)
+	} else {
+		stopping = append(stopping, syscall.SIGHUP)
+	}
+	// signal.Ignore would pass on to the commands in the sandbox.
+	signal.Notify(make(chan os.Signal, 1), harmless...)
+	ctx, stop := signal.NotifyContext(context.Background(), stopping...)
 	// A second Ctrl-C ends the program at once.
 	context.AfterFunc(ctx, stop)
-	// A closed pipe is then an error of writing, after which the sandbox is still closed.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 

@@ -16,6 +16,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/denybench/denybench/internal/testenv"
 )
 
@@ -117,6 +119,28 @@ func TestEachSettingOverridesTheLast(t *testing.T) {
 
 	t.Setenv("DOCKER_HOST", "unix://"+listen(t, home+"/host", "1.44"))
 	wantEngine(t, "1.44", sockets...)
+}
+
+func TestDockersConfigAsPeopleSaveIt(t *testing.T) {
+	config := emptyHome(t) + "/my config é"
+	t.Setenv("DOCKER_CONFIG", config)
+	addContext(t, config, "büro", "unix:///named")
+	const clean = "{\n\"currentContext\": \"büro\"\n}\n"
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, text := range []string{clean, "\ufeff" + clean, strings.ReplaceAll(clean, "\n", " \r\n\r\n\t"), utf16} {
+		put(t, config+"/config.json", text)
+		if e, _, err := chosenEndpoint(); e.host != "unix:///named" {
+			t.Errorf("%q: got %q, %v", text, e.host, err)
+		}
+	}
+	if err := os.Truncate(config+"/config.json", maxConfigFile+1); err != nil {
+		t.Fatal(err)
+	}
+	_, _, err = chosenEndpoint()
+	wantError(t, err, "config.json", "limit", "DOCKER_HOST")
 }
 
 func TestNoEngineStandsInForANamedOne(t *testing.T) {
