@@ -49,6 +49,21 @@ var shapes = []struct {
 
 // Mask returns text with Masked in the place of each secret. Masking twice changes nothing more.
 func Mask(text string) string {
+	// Where shapes overlap, masking one can bring out another.
+	for range maxPasses {
+		masked := maskOnce(text)
+		if masked == text {
+			break
+		}
+		text = masked
+	}
+	return text
+}
+
+// maxPasses keeps the time in step with the text, however that is made.
+const maxPasses = 8
+
+func maskOnce(text string) string {
 	lower := strings.ToLower(text)
 	for _, shape := range shapes {
 		if slices.ContainsFunc(shape.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {

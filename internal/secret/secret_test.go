@@ -75,6 +75,7 @@ func TestExcerptShowsNoHalfOfASecret(t *testing.T) {
 func FuzzMask(f *testing.F) {
 	for _, seed := range []string{
 		`curl -u me:word -H "Authorization: Bearer abc1" https://a:b@c/?token=d`, `A_KEY="b c" mysql -pword --password 'x' {"secret": "y"}`,
+		"api-key: b1--password --password -: ",
 		`sshpass -p $X; TOKEN=\"a\" api-key: 12345678 PASSWORD=a:*`, "-----BEGIN PRIVATE KEY-----a-----END eyJaaaaaaaa.aaaaaaaa.a",
 	} {
 		f.Add(seed, uint(len(seed)/2))
