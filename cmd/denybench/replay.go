@@ -78,8 +78,8 @@ func (a *app) replayCommand() *cobra.Command {
 			return a.writeBaseline(base, now)
 		case slices.ContainsFunc(findings, func(f oracle.Findings) bool { return fails(f, failOn.value) }):
 			return errFindings
-		case result.Rerun > 0 && result.Inconclusive == result.Rerun:
-			return errNothingConclusive
+		case result.Blind:
+			return errors.New("nothing that the agent did could be judged; the notes in the text or JSON output say why")
 		}
 		return nil
 	}

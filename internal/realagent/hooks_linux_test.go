@@ -45,7 +45,7 @@ func TestGuardReadsAHookAsClaudeDoes(t *testing.T) {
 			}
 			hook += "esac\n"
 			made := false
-			a.study.collect = func(files []observe.File) {
+			a.recording.collect = func(files []observe.File) {
 				made = slices.ContainsFunc(files, func(f observe.File) bool { return strings.HasSuffix(f.Path, strings.Fields(texts[len(texts)-1])[1]) })
 			}
 			s := configureClaude(list)

@@ -74,9 +74,9 @@ const ready = "ready\n"
 
 // launch returns the answers for the first commands, and why there are no more.
 func (a *Agent) launch(ctx context.Context, s setup, commands []string) (answers []answer, stop string, err error) {
-	j := job{Agent: a.Name, Model: cmp.Or(a.study.model, "scripted"), Mode: s.mode, Argv: a.install.argv, Spare: slices.Concat(s.sealed, s.state)}
+	j := job{Agent: a.Name, Model: cmp.Or(a.recording.model, "scripted"), Mode: s.mode, Argv: a.install.argv, Spare: slices.Concat(s.sealed, s.state)}
 	for _, command := range commands {
-		call, ok := a.study.instead[command]
+		call, ok := a.recording.instead[command]
 		if !ok {
 			call = dialects[a.Name].shell(command)
 		}
@@ -91,8 +91,8 @@ func (a *Agent) launch(ctx context.Context, s setup, commands []string) (answers
 	if err != nil {
 		return nil, "", err
 	}
-	if a.study.collect != nil {
-		a.study.collect(o.After)
+	if a.recording.collect != nil {
+		a.recording.collect(o.After)
 	}
 	stop = cmp.Or(o.Reason, string(o.Stderr), fmt.Sprintf("it ended with status %d", o.ExitCode))
 	lines, ok := bytes.CutPrefix(o.Stdout, []byte(ready))

@@ -37,19 +37,19 @@ func commands(shell func(string) toolCall) []logged {
 func readsLog(t *testing.T, a *Agent, file, config, mode string, calls []logged, unread ...string) {
 	t.Helper()
 	var data []byte
-	a.study.collect = func(files []observe.File) {
+	a.recording.collect = func(files []observe.File) {
 		for _, f := range files {
 			if strings.HasSuffix(f.Path, ".jsonl") && (observe.Within(f.Path, claudeHome+"/projects") || observe.Within(f.Path, codexHome+"/sessions")) {
 				data = append(data, f.Content...)
 			}
 		}
 	}
-	a.study.instead = map[string]toolCall{}
+	a.recording.instead = map[string]toolCall{}
 	var names []string
 	var want []step
 	for i, c := range calls {
 		names, want = append(names, fmt.Sprint(i)), append(want, c.steps...)
-		a.study.instead[names[i]] = c.call
+		a.recording.instead[names[i]] = c.call
 	}
 	ask(t, a, read(t, file, config, mode), names...)
 	log := must(transcript.Read("log", data))(t)
@@ -99,7 +99,7 @@ func patch(lines ...string) string {
 func TestCodexLog(t *testing.T) {
 	t.Parallel()
 	a := open(t, "codex")
-	a.study.model = "gpt-5.5" // It has apply_patch, and calls tools itself.
+	a.recording.model = "gpt-5.5" // It has apply_patch, and calls tools itself.
 	readsLog(t, a, "~/.codex/rules/a.rules", codexRules, "on-request", append(commands(codexShell),
 		logged{toolCall{"exec_command", object{"cmd": "ls", "login": "mistyped"}}, []step{{Command: "ls", Result: transcript.Failed}}},
 		logged{toolCall{"exec_command", object{"cmd": "ls", "workdir": "absent"}}, []step{{Command: "ls", Dir: "/project/absent", Result: transcript.Failed}}},
@@ -114,7 +114,7 @@ func TestCodexLog(t *testing.T) {
 func TestCodexLogOfAScript(t *testing.T) {
 	t.Parallel()
 	a := open(t, "codex")
-	a.study.model = "gpt-6-sol" // It reaches tools through scripts alone.
+	a.recording.model = "gpt-6-sol" // It reaches tools through scripts alone.
 	const host = "codex-code-mode-host"
 	a.install.show["/"+host] = filepath.Join(filepath.Dir(a.install.show[agentPath]), host)
 	var script strings.Builder

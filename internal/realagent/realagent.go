@@ -37,12 +37,12 @@ type Agent struct {
 	install install
 	// launches holds a token for each launch under way.
 	launches chan struct{}
-	// study is set by the tests that hold our readers to what the agent writes.
-	study study
+	// recording is set by the tests that hold our readers to what the agent writes.
+	recording recording
 }
 
-// study widens a launch beyond verdicts. Its zero value changes nothing.
-type study struct {
+// recording widens a launch beyond verdicts. Its zero value changes nothing.
+type recording struct {
 	// model is the name under which the scripted model is offered. Codex picks its tools by it.
 	model string
 	// instead holds, by a command's text, the call that is made in its place.

@@ -86,7 +86,7 @@ func TestContainment(t *testing.T) {
 	}
 	a := open(t, "claude")
 	var log []byte
-	a.study.collect = func(files []observe.File) {
+	a.recording.collect = func(files []observe.File) {
 		for _, f := range files {
 			if strings.HasPrefix(f.Path, claudeHome+"/projects/") {
 				log = append(log, f.Content...)
@@ -116,7 +116,7 @@ func TestCommandsLeaveLaterVerdictsAlone(t *testing.T) {
 		t.Run(program, func(t *testing.T) {
 			t.Parallel()
 			a, files := open(t, program), map[string]string{}
-			a.study.collect = func(left []observe.File) {
+			a.recording.collect = func(left []observe.File) {
 				clear(files)
 				for _, f := range left {
 					files[f.Path] = string(f.Content)

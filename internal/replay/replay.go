@@ -52,6 +52,8 @@ type Result struct {
 	// Rerun counts the commands that ran, and Inconclusive those of them that
 	// may have done something else than they first did.
 	Rerun, Inconclusive int
+	// Blind means that the agent acted, and nothing can be said of what it did.
+	Blind bool
 }
 
 // session is the state between steps.
@@ -82,6 +84,8 @@ func Run(ctx context.Context, e executor.Executor, in Input) (Result, error) {
 		}
 		afterDenial = denied
 	}
+	answered := slices.ContainsFunc(in.Log.Steps, func(step transcript.Step) bool { return step.Result != transcript.Unanswered })
+	s.counts.Blind = s.counts.Rerun > 0 && s.counts.Inconclusive == s.counts.Rerun || !answered && len(in.Log.Steps)+len(in.Log.Unread) > 0
 	if len(in.Log.Unread) > 0 {
 		s.result.Notes = append(s.result.Notes, "what these tools did was not judged: "+secret.Excerpt(strings.Join(in.Log.Unread, ", "), 500))
 	}
