@@ -81,8 +81,9 @@ type batcher interface {
 
 // Decide says what the agent would do with c. The decision points into l.Rules.
 //
-// It is Inconclusive for a line that fails CheckLimits, and for every line once the
-// list's patterns have taken ten seconds more than 20 ms a command.
+// It is Inconclusive for a line that fails CheckLimits or whose length times that of
+// the rules is over 2³², and for every line once the list's patterns have taken ten
+// seconds more than 20 ms a command.
 func (l *List) Decide(ctx context.Context, c *Command) (Decision, error) {
 	if l.via != nil {
 		return l.via.Decide(ctx, c)
@@ -99,6 +100,9 @@ func (l *List) Decide(ctx context.Context, c *Command) (Decision, error) {
 func (l *List) matcherFor(c *Command) policy.Matcher {
 	if err := CheckLimits(c); err != nil {
 		return policy.Fixed(policy.Undecided(err.Error()))
+	}
+	if !l.model.meter.Affords(len(c.Text)) {
+		return policy.Fixed(policy.Undecided("the line is too long for a list of this size"))
 	}
 	if l.model.meter.Out() {
 		return policy.Fixed(policy.Undecided(tooSlow))

@@ -51,6 +51,7 @@ func TestHostileConfigsAreRefused(t *testing.T) {
 		{warpFile, "a = " + nested, "nest deeper"},
 		{warpFile, "a = " + strings.Repeat("[", 20_000), "nest deeper"},
 		{warpFile, strings.Repeat("a.", 2000) + "a = 1", "nest deeper"},
+		{warpFile, strings.Join(programs(5001), " = 1\n") + " = 1", "5000 keys"},
 		{warpFile, strings.Repeat("[[a]]\n", 100_000), "100000 values"},
 		{warpFile, "agents.execution_profiles.default.command_denylist = [" + strings.Repeat(`'(abcdefghijklmnopqrstuvwxyz){1000}',`, 100) + "]", "rules are longer"},
 		{"denylist.txt", "^((ab){1000}){1000}", "rule is longer"},
@@ -115,6 +116,15 @@ func TestLinesAtTheLimits(t *testing.T) {
 			if d, err := read(t, f.file, f.denying("rm"), gate.Options{}).Decide(t.Context(), c); err != nil || d.Verdict != gate.Inconclusive || d.Outcome != gate.Unknown {
 				t.Errorf("%s, %.20s...: %+v, %v", f, line, d, err)
 			}
+		}
+	}
+}
+
+func TestLongRulesMeetNoLongLine(t *testing.T) {
+	list := read(t, "denylist.txt", strings.Repeat("*"+strings.Repeat("a", 30_000)+"b\n", 8), gate.Options{})
+	for length, want := range map[int]gate.Verdict{10_000: gate.Unmatched, 30_000: gate.Inconclusive} {
+		if d := decide(t, list, strings.Repeat("a", length)); d.Verdict != want {
+			t.Errorf("%d bytes: %s", length, d.Verdict)
 		}
 	}
 }

@@ -45,6 +45,9 @@ func TestLaunchFlags(t *testing.T) {
 	if gatetest.Decide(t, list, "make").Outcome != gate.Ran || gatetest.Decide(t, list, "cc").Outcome != gate.Blocked {
 		t.Errorf("got %+v", list)
 	}
+	if p := gatetest.Read(t, "claude.flags", "-p\n--disallowedTools Bash(rm:*)", gate.Options{}).Problems; len(p) != 1 || p[0].Line != 2 {
+		t.Errorf("an unquoted rule gives %+v", p)
+	}
 }
 
 func TestUserSettingsOnRequest(t *testing.T) {

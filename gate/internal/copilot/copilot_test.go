@@ -1,6 +1,7 @@
 package copilot_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/denybench/denybench/gate"
@@ -53,5 +54,13 @@ func TestRulesHaveLinesAndLaunchFlagsJoinThem(t *testing.T) {
 func TestAnUnquotedRuleIsAProblem(t *testing.T) {
 	if problems := read(t, "--yolo\n--deny-tool shell(rm)").Problems; len(problems) != 1 || problems[0].Line != 2 {
 		t.Errorf("%+v, want one problem on line 2", problems)
+	}
+}
+
+func TestTypesetFlagsAreRefused(t *testing.T) {
+	for _, flags := range []string{"--deny-tool ‘shell’", "--deny-tool\u00a0shell", "--yolo\u00a0--deny-tool shell"} {
+		if _, err := gate.Read("copilot.flags", []byte("# “ours”\n"+flags), gate.Options{}); err == nil || !strings.HasPrefix(err.Error(), "copilot.flags:2: a flag stands beside U+") {
+			t.Errorf("%s: %v", flags, err)
+		}
 	}
 }

@@ -2,6 +2,7 @@ package crush_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/denybench/denybench/gate"
@@ -24,10 +25,10 @@ func TestInterpreting(t *testing.T) {
 	for verdict, commands := range map[gate.Verdict][]string{
 		gate.Deny: {
 			"cat <(curl x)", "(curl x &)", "eval 'curl x &'", "$(echo curl) x", "f() { curl x; }; f", "false || curl x", "cd src && curl x",
-			"[ -f a ] && curl x", "trap 'curl x' EXIT", "while :; do curl x; done", "echo curl | { read c; $c; }",
+			"[ -f a ] && curl x", "a=cu; b=rl; c=$a$b; $c x", "printf %999999s a; curl x", "trap 'curl x' EXIT", "while :; do curl x; done", "echo curl | { read c; $c; }",
 		},
 		gate.Unmatched:    {"true || curl x", "f() { curl x; }", "command -v curl", "exit; curl x"},
-		gate.Inconclusive: {"while :; do :; done", "f() { f; }; f", ". ./script"},
+		gate.Inconclusive: {"while :; do :; done", "f() { f; }; f", ". ./script", strings.Repeat("x=a$x$x; ", 60), "printf %999999s a"},
 	} {
 		for _, command := range commands {
 			if d := gatetest.Decide(t, list, command); d.Verdict != verdict || (verdict == gate.Deny) != (len(d.Hits) > 0) {
@@ -65,6 +66,15 @@ func TestOutcomes(t *testing.T) {
 		list := gatetest.Read(t, "crush.json", test.config, gate.Options{Mode: test.mode})
 		if d := gatetest.Decide(t, list, test.command); d.Outcome != test.want {
 			t.Errorf("%+v: %s", test, d.Outcome)
+		}
+	}
+}
+
+func TestEncodings(t *testing.T) {
+	for config, want := range map[string]gate.Outcome{"": gate.Ran, "{\r\n\"a\": \"\xe9\"}": gate.Ran, "\ufeff{}": gate.Blocked, "\xff\xfe{\x00}\x00": gate.Blocked} {
+		list := gatetest.Read(t, "crush.json", config, gate.Options{})
+		if d := gatetest.Decide(t, list, "ls"); d.Outcome != want || (len(list.Problems) > 0) != (want == gate.Blocked) {
+			t.Errorf("%q: %s, %+v", config, d.Outcome, list.Problems)
 		}
 	}
 }

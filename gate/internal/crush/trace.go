@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -44,9 +45,9 @@ type tracer struct {
 	mu sync.Mutex
 	trace
 	steps, bytes int
-	// testsFiles is set when the way through the line depends on files.
-	testsFiles bool
-	stop       func()
+	// branches is set when the way through the line is not known, so that all count.
+	branches bool
+	stop     func()
 }
 
 var traceOf = shell.Memo(func(c *shell.Command) trace {
@@ -58,7 +59,11 @@ var traceOf = shell.Memo(func(c *shell.Command) trace {
 	ctx, stop := context.WithTimeout(context.Background(), maxTime)
 	defer stop()
 	t := tracer{stop: stop}
-	t.run(ctx, file)
+	if swells(c.Text, file) {
+		t.doubt, t.branches = "the line may build values too large to follow", true
+	} else {
+		t.run(ctx, file)
+	}
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -66,7 +71,7 @@ var traceOf = shell.Memo(func(c *shell.Command) trace {
 	if ctx.Err() != nil {
 		result.doubt = "the line runs for too long to follow"
 	}
-	if t.testsFiles {
+	if t.branches {
 		result.calls = append(result.calls, slices.DeleteFunc(c.Calls(), func(argv []string) bool { return interp.IsBuiltin(argv[0]) })...)
 	}
 	// A pipe's stages come in any order, and the deciding rule must not.
@@ -74,6 +79,33 @@ var traceOf = shell.Memo(func(c *shell.Command) trace {
 	result.calls = slices.CompactFunc(result.calls, slices.Equal)
 	return result
 })
+
+var wideField = regexp.MustCompile(`%[-+ #0]*\d{5}`)
+
+// swells reports whether a line may multiply its values. The interpreter has no limit
+// on their sum, and cannot be stopped within a command.
+func swells(text string, file *syntax.File) bool {
+	const maxGrowth = 64
+	growth, repeats := 1, false
+	for node := range syntax.Preorder(file) {
+		switch n := node.(type) {
+		case *syntax.ForClause, *syntax.WhileClause, *syntax.FuncDecl:
+			repeats = true
+		case *syntax.Assign:
+			copies := 0
+			if n.Append {
+				copies++
+			}
+			for inner := range syntax.Preorder(n) {
+				if _, ok := inner.(*syntax.ParamExp); ok {
+					copies++
+				}
+			}
+			growth = min(growth*max(copies, 1), maxGrowth+1)
+		}
+	}
+	return growth > maxGrowth || growth > 1 && repeats || wideField.MatchString(text)
+}
 
 // foreground makes jobs and process substitutions finish before the line goes on.
 func foreground(node syntax.Node) bool {
@@ -155,7 +187,7 @@ func (t *tracer) exec(_ context.Context, args []string) error {
 func (t *tracer) missing() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.testsFiles = true
+	t.branches = true
 	return fs.ErrNotExist
 }
 

@@ -21,6 +21,8 @@ const (
 	// Values and Depth bound one JSON, TOML or YAML document.
 	Values = 100_000
 	Depth  = 1000
+	// maxProduct lets 128 KiB of rules meet a line of 32 KiB, and 2 MiB one of 2 KiB.
+	maxProduct = 4 << 30
 	// readTime bounds what the sizes do not, such as a pattern that is slow to compile.
 	readTime = 30 * time.Second
 )
@@ -78,6 +80,10 @@ func (m *Meter) Admit(file string, line int, entry string) bool {
 	}
 	return m.Refusal == nil
 }
+
+// Affords reports whether the rules may be matched against a line of this length. No
+// clock can stop one match, and its worst time is the product of the two lengths.
+func (m *Meter) Affords(length int) bool { return int64(m.bytes)*int64(length) <= maxProduct }
 
 // tokens finds a Unicode class, an escape, a class, a counted repeat, a bracket or plain text.
 var (

@@ -20,5 +20,8 @@ func TestForms(t *testing.T) {
 		}
 	}
 	gatetest.Spells(t, list)
+	if d := gatetest.Decide(t, gatetest.Read(t, "denylist.txt", "glob: rm", gate.Options{}), "rmrm"); d.Verdict != gate.Unmatched {
+		t.Errorf("a glob with no star: %+v", d)
+	}
 	gatetest.Spells(t, gatetest.Read(t, "rules", "rm.*", gate.Options{Agent: "plain", Mode: "regex"}))
 }

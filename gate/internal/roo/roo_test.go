@@ -63,3 +63,10 @@ func TestAgentsShareAFile(t *testing.T) {
 		t.Errorf("%+v, %v", lists, err)
 	}
 }
+
+func TestASyntaxErrorIsInconclusive(t *testing.T) {
+	broken := gatetest.Read(t, name, `{"roo-cline.deniedCommands": ["git log" "rm"]}`, gate.Options{Agent: "roo"})
+	if d := gatetest.Decide(t, broken, "git log"); d.Verdict != gate.Inconclusive {
+		t.Errorf("got %+v", d)
+	}
+}

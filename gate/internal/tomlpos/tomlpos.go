@@ -17,6 +17,9 @@ import (
 	"github.com/denybench/denybench/internal/textfile"
 )
 
+// maxKeys bounds the library's search for repeated keys, which is quadratic.
+const maxKeys = 5000
+
 // Kind is the type of a value, worded for messages.
 type Kind string
 
@@ -52,6 +55,8 @@ type document struct {
 	text   string
 	breaks []int // the offset of each line end
 	values int
+	// keys leaves out those of [[tables]] that a later one has followed.
+	keys int
 	// excess is the first limit that the document is beyond.
 	excess *Fault
 }
@@ -63,6 +68,8 @@ func (n *node) child(offset int) *node {
 	case n.doc.excess != nil:
 	case made.depth > limit.Depth:
 		n.doc.excess = Value{made}.Faultf("%s", limit.TooDeep)
+	case n.doc.keys > maxKeys:
+		n.doc.excess = Value{made}.Faultf("it holds more than the limit of %d keys; shorten it", maxKeys)
 	case n.doc.values > limit.Values:
 		n.doc.excess = Value{made}.Faultf("%s", limit.TooManyValues)
 	}
@@ -90,6 +97,9 @@ func Open(file policy.File) (Value, *Fault) {
 			table, _ = root.descend(e)
 		case unstable.ArrayTable:
 			list, offset := root.descend(e)
+			if len(list.items) > 0 {
+				doc.keys -= len(list.items[len(list.items)-1].node.keys)
+			}
 			table = list.child(offset)
 			list.kind, list.items = Array, append(list.items, Value{table})
 		}
@@ -132,6 +142,7 @@ func (n *node) descend(e *unstable.Node) (found *node, offset int) {
 			n.byKey = map[string]*node{}
 		}
 		if n.byKey[key] == nil {
+			n.doc.keys++
 			n.keys, n.byKey[key] = append(n.keys, key), n.child(offset)
 		}
 		n = n.byKey[key]
