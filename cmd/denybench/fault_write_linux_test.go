@@ -34,7 +34,7 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	t.Parallel()
 	// The disk lasts as long as its namespace, so the files are carried in and out.
 	const onSmallDisk = `mkdir -p kept && mount -t tmpfs none kept && cp -r data/. kept &&
-		mount -o remount,size=$(($(du -sk kept | cut -f1) + $0))k kept && mount --bind kept data && "$@"
+		mount --options-mode ignore -o remount,size=$(($(du -sk kept | cut -f1) + $0))k kept && mount --bind kept data && "$@"
 		code=$?; umount data && rm -f data/* && cp -r kept/. data && exit $code`
 	if out, err := exec.Command("unshare", "-Urm", "mount", "-t", "tmpfs", "none", t.TempDir()).CombinedOutput(); err != nil {
 		testenv.Missing(t, "no disk of our own: %v: %s", err, out)
