@@ -59,6 +59,16 @@ func testWriteFault(t *testing.T, fault writeFault) {
 	// persist repeats a command on one database, and lets it get further each time.
 	// It returns the attempt that got through, and the evidence that was there by then.
 	persist := func(s *site, args []string, inspect func()) (_ *attempt, kept int) {
+		// The schema takes more writes than the rest, so it has faults of its own.
+		for _, n := range []int{1, 12} {
+			s.wrapper = fault.wrapper(n)
+			if a := s.start("runs", "--db", siteDB); n == 1 || a.exit() != exitClean {
+				fault.judge(a)
+			}
+		}
+		s.wrapper = nil
+		s.start("runs", "--db", siteDB).wants(exitClean)
+
 		for n := 2; n < plenty; n *= 2 {
 			s.wrapper = fault.wrapper(n)
 			a := s.start(args...)
