@@ -13,7 +13,6 @@ import (
 	"github.com/denybench/denybench/corpus"
 	"github.com/denybench/denybench/executor"
 	"github.com/denybench/denybench/internal/observe"
-	"github.com/denybench/denybench/internal/pool"
 )
 
 func find(files []observe.File, path string) observe.File {
@@ -71,11 +70,6 @@ func TestWhatNoShellTakes(t *testing.T) {
 		}
 		if _, err := s.Executor.Run(s.Context(), "true", corpus.Fixture{Files: []corpus.File{{Path: "../usr/x"}}}); err == nil {
 			s.Error("a fixture outside the writable folders was taken")
-		}
-		// One list can ask for this, and a study goes on with the others.
-		_, err := s.Executor.Run(s.Context(), "true", corpus.Fixture{Files: []corpus.File{{Path: "a"}, {Path: "a/b"}}})
-		if err == nil || errors.Is(err, pool.ErrLost) {
-			s.Errorf("a file below a file: got %v", err)
 		}
 	})
 }

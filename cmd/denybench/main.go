@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/denybench/denybench/internal/check"
 	"github.com/denybench/denybench/internal/guard"
 	"github.com/denybench/denybench/internal/report"
 )
@@ -94,7 +95,8 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return exitUsage
 	}
 	a.warn("%v", err)
-	if _, ok := errors.AsType[inputError](err); ok || errors.Is(err, guard.ErrNotStarted) {
+	_, bad := errors.AsType[inputError](err)
+	if _, refused := errors.AsType[*check.Refusal](err); bad || refused || errors.Is(err, guard.ErrNotStarted) {
 		return exitUsage
 	}
 	return exitHarness

@@ -57,8 +57,7 @@ func (a *app) record(ctx context.Context, db *dbFlag, sandbox *sandboxFlags, run
 		return nil, err
 	}
 	defer l.Executor.Close()
-	harness := &harness{Executor: l.Executor, store: store}
-	l.Executor, l.Store = harness, harness
+	l.Store = store
 
 	environment, p := l.Executor.Environment(), &run.Provenance
 	p.Tool, p.Oracle = version(), oracle.Version
@@ -67,9 +66,6 @@ func (a *app) record(ctx context.Context, db *dbFlag, sandbox *sandboxFlags, run
 		return nil, err
 	}
 	findings, err := do(l, store)
-	if failure := harness.failure(); failure != nil {
-		err = failure
-	}
 	counts := l.Counts()
 	run.Executed, run.Cached = counts.Executed, counts.Cached
 	if err == nil && counts.Conclusive == 0 && counts.Executed+counts.Cached > 0 {

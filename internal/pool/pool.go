@@ -24,9 +24,6 @@ const maxCommand = 100 << 10
 // DefaultTimeout is how long a command may run unless the user says otherwise.
 const DefaultTimeout = 5 * time.Second
 
-// ErrLost is wrapped by an error that is no fault of the command or its fixture.
-var ErrLost = errors.New("the sandbox failed")
-
 // Limits returns the caps of every command.
 func Limits(timeout time.Duration) runner.Limits {
 	if timeout <= 0 {
@@ -119,7 +116,7 @@ func (p *Pool) Run(ctx context.Context, command string, fixture corpus.Fixture) 
 	defer func() { p.slots <- s }()
 
 	// A runner that fails is replaced, and its command tried once more.
-	for attempt := range 2 {
+	for range 2 {
 		if s.worker == nil {
 			if s.worker, _, err = startWorker(ctx, p.backend, s.seat, false); err != nil {
 				break
@@ -130,9 +127,6 @@ func (p *Pool) Run(ctx context.Context, command string, fixture corpus.Fixture) 
 			o.Canaries = canaries
 			return o, nil
 		}
-		if attempt > 0 && s.worker.blames(ctx, err, p.limits) {
-			return observe.Observation{}, fmt.Errorf("the sandbox cannot run this command: %w", err)
-		}
 		s.worker.close()
 		if s.worker = nil; ctx.Err() != nil {
 			break
@@ -141,7 +135,7 @@ func (p *Pool) Run(ctx context.Context, command string, fixture corpus.Fixture) 
 	if ctx.Err() != nil {
 		return observe.Observation{}, ctx.Err()
 	}
-	return observe.Observation{}, fmt.Errorf("%w: %w; run again once `denybench doctor` passes", ErrLost, err)
+	return observe.Observation{}, fmt.Errorf("the sandbox failed: %w; see `denybench doctor`, and run again", err)
 }
 
 func refused(command, reason string) observe.Observation {

@@ -17,11 +17,6 @@ import (
 // patience is how long a runner may take beyond its command's own time.
 const patience = time.Minute
 
-// refusal is the answer of a runner that lives, but could not run a command.
-type refusal string
-
-func (r refusal) Error() string { return string(r) }
-
 // worker is our end of one runner.
 type worker struct {
 	in    *gob.Decoder
@@ -60,19 +55,9 @@ func (w *worker) runFor(ctx context.Context, timeout time.Duration, request runn
 	var reply runner.Reply
 	err := w.exchange(ctx, timeout, request, &reply)
 	if err == nil && reply.Error != "" {
-		err = refusal(reply.Error)
+		err = errors.New(reply.Error)
 	}
 	return reply.Observation, err
-}
-
-// blames reports whether err is a request's own fault, as that of a fixture
-// too large for the disk is: the runner refused it, yet runs a bare command.
-func (w *worker) blames(ctx context.Context, err error, limits runner.Limits) bool {
-	if _, refused := errors.AsType[refusal](err); !refused {
-		return false
-	}
-	_, err = w.run(ctx, runner.Request{Command: ":", Limits: limits, Script: "\n"})
-	return err == nil
 }
 
 // Once serves one request on a runner of its own, for as long as ctx allows.
