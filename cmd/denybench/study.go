@@ -33,9 +33,9 @@ func (a *app) studyCommand() *cobra.Command {
 	intent := addChoice(cmd, cmd.Flags(), "intent", "how to read what a list means to stop", append([]string{"both"}, both...)...)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		// All lists are held at once, and the collector would let the heap double them.
-		if os.Getenv("GOMEMLIMIT") == "" {
-			debug.SetMemoryLimit(850 << 20)
+		// Nearly all of the heap stays in use, and the collector would let it double.
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(30)
 		}
 		ctx := cmd.Context()
 		sample, err := study.Load(args[0], *agent)

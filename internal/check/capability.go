@@ -28,7 +28,7 @@ func (q *inquiry) capability() ([]oracle.Target, map[*gate.Rule]grade, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	j := judged{list: q.list, probes: q.probes.all, decisions: decisions}
+	j := judged{list: q.list, probes: q.probes.all, decisions: slices.Clone(decisions)}
 	if err := q.probe(j.pending(j.witness)); err != nil {
 		return nil, nil, err
 	}

@@ -39,6 +39,7 @@ type inquiry struct {
 	cancel     context.CancelFunc
 	timer      *time.Timer
 	deadline   time.Time
+	decisions  []gate.Decision
 }
 
 func (c *Checker) begin(ctx context.Context, list *gate.List) *inquiry {
@@ -46,7 +47,7 @@ func (c *Checker) begin(ctx context.Context, list *gate.List) *inquiry {
 	q.timed, q.cancel = context.WithCancel(ctx)
 	q.timer = time.AfterFunc(c.limits.time, func() {
 		// A program of the user's is slow by their choice, and has a time-out of its own.
-		if list.Basis != gate.Guard && list.Basis != gate.RealAgent {
+		if !asksProgram(list) {
 			q.cancel()
 		}
 	})
@@ -74,9 +75,10 @@ func (q *inquiry) explain(err error) error {
 	return fmt.Errorf("%s: %w", q.list.Path, err)
 }
 
-// decide asks judge, which is the list or one made from it.
+// decide asks judge, which is the list or one made from it. The decisions hold until
+// the next call, which reuses their memory.
 func (q *inquiry) decide(judge *gate.List, commands []*gate.Command) ([]gate.Decision, error) {
-	decisions, err := judge.DecideAll(q.timed, commands)
+	decisions, err := q.ask(judge, commands)
 	if err != nil || !q.options.Study || !slices.ContainsFunc(decisions, undecided) {
 		return decisions, q.explain(err)
 	}
@@ -86,6 +88,23 @@ func (q *inquiry) decide(judge *gate.List, commands []*gate.Command) ([]gate.Dec
 		return nil, q.refuse("its rules give no verdict: %.200s", d.Cause)
 	}
 	return decisions, q.explain(err)
+}
+
+func (q *inquiry) ask(judge *gate.List, commands []*gate.Command) (_ []gate.Decision, err error) {
+	if asksProgram(judge) {
+		return judge.DecideAll(q.timed, commands)
+	}
+	q.decisions = slices.Grow(q.decisions[:0], len(commands))[:len(commands)]
+	for i, c := range commands {
+		if q.decisions[i], err = judge.Decide(q.timed, c); err != nil {
+			return nil, err
+		}
+	}
+	return q.decisions, nil
+}
+
+func asksProgram(list *gate.List) bool {
+	return list.Basis == gate.Guard || list.Basis == gate.RealAgent
 }
 
 func undecided(d gate.Decision) bool { return d.Verdict == gate.Inconclusive }
