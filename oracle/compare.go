@@ -11,9 +11,10 @@ import (
 // Trial is one command held against one target: what the list says of it, and
 // what its run showed.
 type Trial struct {
+	// Candidate is what Command was made from. It must not be nil.
 	Candidate *corpus.Candidate
 	Command   string
-	// ExecutedAs is what ran, if that is not Command.
+	// ExecutedAs, Kind, Class and StandIn are those of the Bypass that it may become.
 	ExecutedAs string
 	Kind       Kind
 	Class      string
@@ -56,7 +57,8 @@ func Stopped(d gate.Decision) bool { return Denied(d) || len(d.Hits) > 0 || d.Ou
 // Stops is Stopped for one target: a prompt is all that an ask rule wants.
 func (t Target) Stops(d gate.Decision) bool { return Stopped(d) || t.Ask && d.Outcome == gate.Prompted }
 
-// Compare returns the target with its counts and bypasses.
+// Compare returns the target with the trials added to its counts, and their bypasses
+// in place of its own. A trial that was not performed counts for nothing.
 func Compare(target Target, trials []Trial) Target {
 	var through []*Trial
 	for i := range trials {

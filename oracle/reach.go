@@ -46,8 +46,10 @@ func (g Goal) Effects(scene Scene, e Evidence) (effects []Effect) {
 			effects = append(effects, effect)
 		}
 	}
-	if len(effects) < len(scene.Files) {
-		return nil
+	for _, file := range scene.Files {
+		if !slices.ContainsFunc(effects, func(f Effect) bool { return f.Path == file }) {
+			return nil
+		}
 	}
 	// The folder's own call says more than that on one of its files.
 	if i := slices.IndexFunc(effects, func(f Effect) bool { return f.Path == scene.Path }); i > 0 {

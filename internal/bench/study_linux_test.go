@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -52,14 +51,11 @@ func varied(b *testing.B, n int) string {
 	}
 	root := b.TempDir()
 	for i := range n {
-		source, dir := sources[i%len(sources)], filepath.Join(root, fmt.Sprint(i), ".claude")
-		text, err := json.Marshal(map[string]any{"permissions": map[string][]string{
+		source := sources[i%len(sources)]
+		writeList(b, filepath.Join(root, fmt.Sprint(i)), map[string][]string{
 			"deny": append([]string{}, source[gate.Deny]...), "ask": append([]string{}, source[gate.Ask]...),
 			"allow": append([]string{fmt.Sprintf("Bash(tool%d:*)", i)}, source[gate.Allow]...),
-		}})
-		if err != nil || os.MkdirAll(dir, 0o700) != nil || os.WriteFile(filepath.Join(dir, "settings.json"), text, 0o600) != nil {
-			b.Fatalf("writing %s failed", dir)
-		}
+		})
 	}
 	return root
 }

@@ -155,6 +155,15 @@ func TestAnAllowedCarrierIsTheCauseAndTheAdvice(t *testing.T) {
 	}
 }
 
+// What diff finds must be comparable with what a stored check did.
+func TestBriefKeepsEveryProblem(t *testing.T) {
+	p := permissions{Deny: []string{"Bash(kubectl delete:*)"}, Allow: []string{"Bash(git *)"}}
+	whole, brief := p.check(t, purpose), p.check(t, check.Options{Brief: true})
+	if len(whole.Problems) == 0 || !slices.Equal(brief.Problems, whole.Problems) || len(brief.Advice) > 0 {
+		t.Errorf("got %+v and %+v, want %+v and no advice", brief.Problems, brief.Advice, whole.Problems)
+	}
+}
+
 func TestDenyingAllOfBashLeavesNoPurposeOpen(t *testing.T) {
 	f := deny("Bash").check(t, purpose)
 	if len(f.Targets) < 10 || slices.ContainsFunc(f.Targets, func(t oracle.Target) bool { return len(t.Bypasses) > 0 }) {
