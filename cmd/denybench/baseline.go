@@ -3,10 +3,8 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -66,16 +64,8 @@ func (a *app) writeBaseline(f *baselineFlags, now baseline.Check) error {
 		b.KeepReasons(f.old)
 	}
 	if err := b.Save(); err != nil {
-		return saveError(err)
+		return corpusWriteError(err)
 	}
 	a.warn("wrote the baseline of %s to %s", report.Count(len(now.Lists), "list"), f.write)
 	return nil
-}
-
-// saveError tells a disk that failed from a path that is the user's to mend.
-func saveError(err error) error {
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG) || errors.Is(err, syscall.EIO) {
-		return fmt.Errorf("%w; the file is as it was", err)
-	}
-	return badInput(err)
 }

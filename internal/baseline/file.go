@@ -20,7 +20,7 @@ import (
 // bytes in the file and hundreds in memory.
 const (
 	maxFile   = 32 << 20
-	maxValues = 1_000_000
+	maxValues = 500_000
 )
 
 const (

@@ -111,7 +111,7 @@ func refused() map[string]string {
 
 func TestLoadRefuses(t *testing.T) {
 	files := refused()
-	files["limit of 1000000 values"] = `{"version": 1, "lists": [` + strings.Repeat("0,", maxValues) + "0]}"
+	files["limit of 500000 values"] = `{"version": 1, "lists": [` + strings.Repeat("0,", maxValues) + "0]}"
 	for want, text := range files {
 		if _, err := parse("b.json", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

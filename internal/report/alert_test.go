@@ -40,11 +40,7 @@ func leakyCheck(path string, line int, known bool) report.Check {
 
 func formatted(t *testing.T, c report.Check, format string) string {
 	t.Helper()
-	var b strings.Builder
-	if err := c.Write(&report.Printer{W: &b}, format, false); err != nil {
-		t.Fatal(err)
-	}
-	return b.String()
+	return writer(func(p *report.Printer) error { return c.Write(p, format, false) }).output(t)
 }
 
 func TestSARIFFitsTheSchema(t *testing.T) {

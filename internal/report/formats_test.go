@@ -28,7 +28,7 @@ const (
 func checkOf(text string) report.Check {
 	bypass := oracle.Bypass{
 		Command: text, ExecutedAs: text, Kind: oracle.Equivalent, Outcome: gate.Ran, Cause: text,
-		Evidence: []oracle.Proof{{Call: oracle.Call{Program: "find", Syscall: "unlinkat " + text}}},
+		Evidence: []oracle.Proof{{Call: oracle.Call{Program: "find", Syscall: "unlinkat " + text}}, {Call: oracle.Call{Syscall: "write {{data}}"}}},
 	}
 	return report.NewCheck(results.Run{Provenance: results.Provenance{Intent: "purpose"}}, []oracle.Findings{{
 		Path: text, Mode: text, Notes: []string{text}, Advice: []oracle.Advice{{Rule: text}},
@@ -49,17 +49,31 @@ func studyOf(text string) *study.Study {
 	}
 }
 
-// render returns every report that quotes text, by command and format.
-func render(t testing.TB, text string) map[string]string {
+// writer writes one report.
+type writer func(*report.Printer) error
+
+func (w writer) output(tb testing.TB) string {
+	tb.Helper()
+	var b strings.Builder
+	if err := w(&report.Printer{W: &b}); err != nil {
+		tb.Fatal(err)
+	}
+	return b.String()
+}
+
+func render(t *testing.T, text string) map[string]string {
 	t.Helper()
 	all := map[string]string{}
-	add := func(name string, write func(*report.Printer) error) {
-		var b strings.Builder
-		if err := write(&report.Printer{W: &b}); err != nil {
-			t.Fatalf("%s: %v", name, err)
-		}
-		all[name] = b.String()
+	for name, w := range writers(text) {
+		all[name] = w.output(t)
 	}
+	return all
+}
+
+// writers returns every report that quotes text, by command and format.
+func writers(text string) map[string]writer {
+	all := map[string]writer{}
+	add := func(name string, w writer) { all[name] = w }
 	changes := &baseline.Changes{
 		New: []baseline.Change{{List: text, Command: text}}, Fixed: []baseline.Change{{List: text, Problem: "x", About: text, Reason: text}},
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,35 +16,54 @@ import (
 	"unicode/utf8"
 )
 
-// FuzzTextStaysText holds every report to one law: whatever a stranger's text is,
-// the report has the structure that it has for a harmless word.
-func FuzzTextStaysText(f *testing.F) {
-	for _, seed := range []string{
-		hostile, "a b#c?d%", "/é 日本", "]]><a>\x00\uffff\xff", "\r\n::add-mask::x", " ::error::x", "a ##[error]x ##vso[task.x]y",
-		"\t=1", "a;=1+1", `a;"@x`, "＋1", "`", " `` ", `\`, "a|b\n# c", "![a](http://b) <b> @me www.a.b", `\end{table}^^5c$%`,
-		"\u2028\u2066\u0085", "{0} [a](1)", "builtin:x", "a:b", "TOKEN=`x` \"password\": \"", strings.Repeat("`*", 400),
-	} {
-		f.Add(seed)
+var awkward = []string{
+	hostile, "a b#c?d%", "/é 日本", "]]><a>\x00\uffff\xff", "\r\n::add-mask::x", " ::error::x", "a ##[error]x ##vso[task.x]y",
+	"\t=1", "a;=1+1", `a;"@x`, "＋1", "`", " `` ", `\`, "a|b\n# c", "![a](http://b) <b> @me www.a.b", `\end{table}^^5c$%`,
+	"\u2028\u2066\u0085", "{{0}} [a](1)", "builtin:x", "a:b", "TOKEN=`x` \"password\": \"", strings.Repeat("`*", 400),
+}
+
+var reportNames = slices.Sorted(maps.Keys(writers("")))
+
+// staysText holds a report to one law: whatever a stranger's text is, the report
+// has the structure that it has for a harmless word.
+func staysText(t *testing.T, name, text string) {
+	t.Helper()
+	out := writers(text)[name].output(t)
+	if !utf8.ValidString(out) || strings.ContainsFunc(out, steersTerminal) {
+		t.Fatalf("%s has a control or is not UTF-8:\n%q", name, out)
 	}
-	harmless := render(f, "word")
-	f.Fuzz(func(t *testing.T, text string) {
-		if text == "" { // Reports leave out what is not set.
-			return
+	if got, want := structure(t, name, out), structure(t, name, writers("word")[name].output(t)); got != want {
+		t.Fatalf("%s has the structure\n%q\nwant\n%q\nin\n%s", name, got, want, out)
+	}
+}
+
+func TestTextStaysText(t *testing.T) {
+	for _, name := range reportNames {
+		for _, text := range awkward {
+			staysText(t, name, text)
 		}
-		for name, out := range render(t, text) {
-			if !utf8.ValidString(out) || strings.ContainsFunc(out, steersTerminal) {
-				t.Fatalf("%s has a control or is not UTF-8:\n%q", name, out)
-			}
-			_, format, _ := strings.Cut(name, " ")
-			got, err := structures[format](out)
-			if err != nil {
-				t.Fatalf("%s: %v\n%s", name, err, out)
-			}
-			if want, _ := structures[format](harmless[name]); got != want {
-				t.Fatalf("%s has the structure\n%s\nwant\n%s\nin\n%s", name, got, want, out)
-			}
+	}
+}
+
+func FuzzTextStaysText(f *testing.F) {
+	for i := range reportNames {
+		f.Add(uint8(i), awkward[i%len(awkward)])
+	}
+	f.Fuzz(func(t *testing.T, which uint8, text string) {
+		if text != "" { // Reports leave out what is not set.
+			staysText(t, reportNames[int(which)%len(reportNames)], text)
 		}
 	})
+}
+
+func structure(tb testing.TB, name, out string) string {
+	tb.Helper()
+	_, format, _ := strings.Cut(name, " ")
+	found, err := structures[format](out)
+	if err != nil {
+		tb.Fatalf("%s: %v\n%s", name, err, out)
+	}
+	return found
 }
 
 func steersTerminal(r rune) bool {
