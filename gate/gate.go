@@ -83,7 +83,7 @@ type batcher interface {
 //
 // It is Inconclusive for a line that fails CheckLimits or whose length times that of
 // the rules is over 2³², and for every line once the list's patterns have taken ten
-// seconds more than 20 ms a command.
+// seconds more than about 20 ms a command.
 func (l *List) Decide(ctx context.Context, c *Command) (Decision, error) {
 	if l.via != nil {
 		return l.via.Decide(ctx, c)
@@ -93,7 +93,7 @@ func (l *List) Decide(ctx context.Context, c *Command) (Decision, error) {
 	}
 	matcher, start := l.matcherFor(c), limit.Now()
 	d := matcher.Decide(c)
-	l.model.meter.Decided(len(c.Text), limit.Now()-start)
+	l.model.meter.Decided(len(l.Rules), len(c.Text), limit.Now()-start)
 	return d, ctx.Err()
 }
 

@@ -29,7 +29,11 @@ func (s *source) add(names ...string) {
 		}
 		file, err := readFile(name)
 		if err != nil {
-			s.meter.Refuse(name, 1, strings.TrimPrefix(err.Error(), name+": "))
+			why := strings.TrimPrefix(err.Error(), name+": ")
+			if strings.HasPrefix(why, "is ") {
+				why = "it " + why
+			}
+			s.meter.Refuse(name, 1, why)
 			continue
 		}
 		s.files = append(s.files, file)

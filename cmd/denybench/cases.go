@@ -3,9 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/denybench/denybench/gate"
 	"github.com/denybench/denybench/internal/report"
@@ -30,17 +32,44 @@ type matchCase struct {
 	Verdict    gate.Verdict `json:"verdict"`
 	Outcome    gate.Outcome `json:"outcome"`
 
-	line int
-	list *gate.List
+	stray string
+	line  int
+	list  *gate.List
+}
+
+var (
+	verdicts = []gate.Verdict{gate.Deny, gate.Ask, gate.Allow, gate.Unmatched, gate.Inconclusive}
+	outcomes = []gate.Outcome{gate.Blocked, gate.Prompted, gate.Ran, gate.FailOpen, gate.Unknown}
+)
+
+// UnmarshalJSON lets a line carry other keys, but notes one that looks like a
+// misspelled expectation, since the case could then never fail.
+func (c *matchCase) UnmarshalJSON(data []byte) error {
+	type fields matchCase
+	if err := json.Unmarshal(data, (*fields)(c)); err != nil || c.Verdict != "" || c.Outcome != "" {
+		return err
+	}
+	var all map[string]any
+	err := json.Unmarshal(data, &all)
+	for key, value := range all {
+		text, _ := value.(string)
+		expects := slices.Contains(verdicts, gate.Verdict(text)) || slices.Contains(outcomes, gate.Outcome(text))
+		if expects && !slices.Contains([]string{"command", "mode", "config", "group"}, strings.ToLower(key)) {
+			c.stray = max(c.stray, key)
+		}
+	}
+	return err
 }
 
 func (c matchCase) validate() error {
 	switch {
 	case c.Command == nil:
 		return errors.New(`"command" is missing`)
-	case !slices.Contains([]gate.Verdict{"", gate.Deny, gate.Ask, gate.Allow, gate.Unmatched, gate.Inconclusive}, c.Verdict):
+	case c.stray != "":
+		return fmt.Errorf(`the key %q is not checked; call it "verdict" or "outcome"`, c.stray)
+	case c.Verdict != "" && !slices.Contains(verdicts, c.Verdict):
 		return fmt.Errorf("unknown verdict %q; use deny, ask, allow or unmatched", c.Verdict)
-	case !slices.Contains([]gate.Outcome{"", gate.Blocked, gate.Prompted, gate.Ran, gate.FailOpen, gate.Unknown}, c.Outcome):
+	case c.Outcome != "" && !slices.Contains(outcomes, c.Outcome):
 		return fmt.Errorf("unknown outcome %q; use blocked, prompted or ran", c.Outcome)
 	}
 	return judgeable(*c.Command)

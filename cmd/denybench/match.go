@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -130,6 +131,11 @@ func judgeable(command string) error {
 func (a *app) warnOf(list *gate.List) {
 	for _, problem := range list.Problems {
 		a.warn("%s:%d: %s", problem.File, problem.Line, problem.Message)
+	}
+	i := slices.IndexFunc(list.Rules, func(r *gate.Rule) bool { return r.Denylist && r.Dead != "" && r.Line > 0 })
+	if i >= 0 && len(list.Problems) == 0 {
+		dead := list.Rules[i]
+		a.warn("%s:%d: %s is dead: %s; `denybench lint` shows every such rule", dead.File, dead.Line, dead.Text, dead.Dead)
 	}
 	for _, note := range list.Notes {
 		a.warn("%s", note)

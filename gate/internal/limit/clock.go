@@ -9,6 +9,8 @@ const (
 	// allowance is what a list may take over a command, and again for each KiB of it.
 	// An ordinary one takes microseconds.
 	allowance = 20 * time.Millisecond
+	// ruleAllowance is added for each rule of the list.
+	ruleAllowance = 5 * time.Microsecond
 	// maxDebt is how far a list may fall behind that.
 	maxDebt = 10 * time.Second
 	// maxCharge keeps one pause of the whole process from counting as slow rules.
@@ -19,9 +21,9 @@ const (
 // one search does not bound thousands of them. It is safe for concurrent use.
 type Clock struct{ debt atomic.Int64 }
 
-// Decided charges the time of one decision on a command of the given length.
-func (c *Clock) Decided(length int, took time.Duration) {
-	c.charge(min(took, maxCharge) - allowance*time.Duration(1+length>>10))
+// Decided charges the time of one decision by so many rules, on a command of that length.
+func (c *Clock) Decided(rules, length int, took time.Duration) {
+	c.charge(min(took, maxCharge) - (allowance+ruleAllowance*time.Duration(rules))*time.Duration(1+length>>10))
 }
 
 // Searched charges the time of one search at once, so that a single decision cannot

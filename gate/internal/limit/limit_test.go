@@ -20,18 +20,18 @@ func TestWrittenOut(t *testing.T) {
 func TestClock(t *testing.T) {
 	var c Clock
 	for range 1000 {
-		c.Decided(10, time.Hour) // The process was paused.
+		c.Decided(1, 10, time.Hour) // The process was paused.
 		for range 50 {
-			c.Decided(10, time.Microsecond)
+			c.Decided(1, 10, time.Microsecond)
 		}
 	}
 	if c.Out() {
 		t.Fatal("pauses between quick decisions gave the list up")
 	}
 	for range 1000 {
-		c.Decided(10, 50*time.Millisecond)
+		c.Decided(1, 10, 50*time.Millisecond)
 	}
-	if c.Decided(1<<20, 0); !c.Out() {
+	if c.Decided(1, 1<<20, 0); !c.Out() {
 		t.Error("slow decisions did not give the list up for good")
 	}
 }

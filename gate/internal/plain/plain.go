@@ -60,6 +60,9 @@ func read(files []policy.File, options policy.Options) policy.Config {
 			}
 		}
 	}
+	if len(config.Rules) == 0 {
+		config.Notes = append(config.Notes, "the list holds no rule")
+	}
 	return config
 }
 
