@@ -76,7 +76,7 @@ func newCall(line string) (call, bool) {
 	line = strings.TrimRight(line, " \t")
 	parsed := shell.LineOf(shell.Parse(line))
 	// Nothing can follow a here-document, a comment or a last backslash on its line.
-	if len(parsed.Steps) == 0 || parsed.Uses.Has(shell.Unparsed) || strings.ContainsAny(line, "\r\n#") || strings.HasSuffix(line, `\`) {
+	if len(parsed.Steps) == 0 || parsed.Uses.Has(shell.Unparsed) || strings.ContainsAny(line, "\x00\r\n#") || strings.HasSuffix(line, `\`) {
 		return call{}, false
 	}
 	c, first := call{line: line, parsed: parsed}, parsed.Steps[0]
@@ -164,7 +164,8 @@ func expanded(c call) []string { return c.renamed("X=1 %s", "X=%s; $X", "X=%s; $
 
 func chained(c call) []string {
 	lines := []string{"cd . && " + c.line, "( " + c.line + " )"}
-	if !strings.HasSuffix(c.line, "&") && !strings.HasSuffix(c.line, ";") || strings.HasSuffix(c.line, `\;`) {
+	// A line that has its own last ; or & takes no second.
+	if !shell.LineOf(shell.Parse(c.line + "; :")).Uses.Has(shell.Unparsed) {
 		lines = append(lines, c.line+" 2>&1", "{ "+c.line+"; }", c.substituted(),
 			"if true; then "+c.line+"; fi", c.line+" & wait")
 	}

@@ -69,6 +69,7 @@ func TestSpellingsThatAreLeftOut(t *testing.T) {
 func FuzzSpellings(f *testing.F) {
 	for _, seed := range []string{
 		"rm -rf x", "a | b &", "A=1 b", "(", "", "x # y", `find . -exec rm {} \;`, "> f", "git commit -am x", `a \ `, "a() { a; }",
+		"\x000&\x00", `a \\;`,
 	} {
 		f.Add(seed)
 	}
