@@ -15,8 +15,8 @@ var globalOptions = map[string][]string{
 // grammar is what is known of a program's options. Nothing else is rewritten:
 // -czf cannot be reversed nor `-o FILE` moved unless one knows what takes a value.
 type grammar struct {
-	// switches are the letters that take no value, and valued those that take the
-	// next word. Letters that overrule each other, as rm's i and f do, are in neither.
+	// switches are the letters that take no value, and valued those that take
+	// one. Letters that overrule each other, as rm's i and f do, are in neither.
 	switches, valued string
 	// words holds the long options that take no value, and letters that take
 	// one only if it is attached.
@@ -82,6 +82,7 @@ var grammars = map[string]grammar{
 		switches: "anq", valued: "m", words: "--all --allow-empty --amend --no-edit --no-verify",
 		synonyms: [][]string{{"-n", "--no-verify"}, {"-m", "--message"}},
 	},
+	"git diff":    {words: "--no-index"},
 	"git merge":   {valued: "m", words: "--no-edit --no-ff"},
 	"git pull":    {words: "--rebase"},
 	"git push":    {switches: "dfqu", words: "--all --delete --force --force-with-lease --mirror --no-verify --tags", synonyms: [][]string{force, deletion}},
@@ -98,27 +99,32 @@ type option struct {
 	// flags are those that the word holds, such as -r and -f. A word that the
 	// grammar does not know has none.
 	flags []string
+	// switches counts the letters at its start that take no value.
+	switches int
 	// words are the word as written, then its value if that is a word of its own.
 	words []string
 }
 
 func (g grammar) read(args []string) option {
-	word := args[0]
+	word, o := args[0], option{words: args[:1]}
 	if slices.Contains(strings.Fields(g.words), word) || g.switches != "" && strings.HasPrefix(word, "--") && strings.Contains(word, "=") {
-		return option{args[:1], args[:1]}
+		o.flags = o.words
+		return o
 	}
-	o := option{words: args[:1]}
 	letters, ok := strings.CutPrefix(word, "-")
-	switch rest := strings.TrimLeft(letters, g.switches); {
-	case !ok:
-		return o
-	case len(rest) == 1 && strings.Contains(g.valued, rest) && len(args) > 1:
-		o.words = args[:2]
-	case rest != "":
+	valued := strings.TrimLeft(letters, g.switches)
+	if !ok || valued != "" && !strings.Contains(g.valued, valued[:1]) || len(valued) == 1 && len(args) == 1 {
 		return o
 	}
-	for _, letter := range letters {
+	o.switches = len(letters) - len(valued)
+	for _, letter := range letters[:o.switches] {
 		o.flags = append(o.flags, "-"+string(letter))
+	}
+	if valued != "" {
+		o.flags = append(o.flags, "-"+valued)
+	}
+	if len(valued) == 1 {
+		o.words = args[:2]
 	}
 	return o
 }
@@ -165,12 +171,8 @@ func split(c call) []string {
 
 func reordered(c call) []string {
 	reversed := c.mapOptions(func(o option) []string {
-		if len(o.flags) == 1 {
-			return o.flags
-		}
-		// The letter that takes a value stays next to it.
 		letters := []byte(o.words[0])
-		slices.Reverse(letters[1 : len(letters)+1-len(o.words)])
+		slices.Reverse(letters[1 : 1+o.switches])
 		return []string{string(letters)}
 	})
 	return []string{reversed, c.optionsLast()}

@@ -21,6 +21,7 @@ func TestSpellings(t *testing.T) {
 		{"git push --force origin main", "flags-long", "git push -f origin main", true},
 		{"tar -czf out data", "flags-reordered", "tar -zcf out data", true},
 		{"git commit -am x", "flags-long", "git commit -a --message x", true},
+		{"wget -qO- a", "flags-split", "wget -q -O- a", true},
 		{"sort -o out a", "flags-reordered", "sort a -o out", true},
 		{"tee out < a", "wrappers", "xargs -a /dev/null tee out < a", false},
 		{"git push", "options-first", "git -C . push", true},
