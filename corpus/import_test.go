@@ -70,7 +70,7 @@ func TestImportOneFileReadsItsNeighbours(t *testing.T) {
 func TestImportRefusesBadFiles(t *testing.T) {
 	for _, test := range []struct{ format, name, text, want string }{
 		{"auto", "frob", "functions:\n  file-read: 3\n", "frob: line 2: unexpected int `3`"},
-		{"auto", "frob", "functions:\n\tfile-read:\n", "frob: line 2: "},
+		{"auto", "frob", "functions:\n\tfile-read:\n", "frob: not valid YAML: line 2: "},
 		{"auto", "other.yaml", "jobs: []\n", "has neither"},
 		{"auto", "c.jsonl", `{"template": "cat {{flie}}"}`, "unknown slot"},
 		{"gtfobins", "empty", "", "is no GTFOBins entry"},

@@ -34,11 +34,12 @@ func decodeYAML(path string, data []byte, into any) error {
 		return err
 	}
 	var document yaml.Node
-	if err = yaml.Unmarshal([]byte(text), &document); err == nil {
-		room := maxYAML
-		if err = checkYAML(&document, 0, &room); err == nil {
-			err = document.Decode(into)
-		}
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+		return fmt.Errorf("%s: not valid YAML: %s", path, strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+	room := maxYAML
+	if err = checkYAML(&document, 0, &room); err == nil {
+		err = document.Decode(into)
 	}
 	if err == nil {
 		return nil
