@@ -153,16 +153,17 @@ func (c call) mapOptions(replace func(o option) (flags []string)) string {
 	words, args := slices.Clone(c.words[:c.head()]), c.words[c.head():]
 	for g := c.grammar(); len(args) > 0; {
 		o := g.read(args)
-		if o.flags != nil {
+		switch {
+		case o.flags != nil:
 			words = append(append(words, replace(o)...), o.words[1:]...)
-		} else if strings.HasPrefix(args[0], "-") || g.leading {
-			break
-		} else {
+		case strings.HasPrefix(args[0], "-") || g.leading:
+			return c.with(words, args)
+		default:
 			words = append(words, args[0])
 		}
 		args = args[len(o.words):]
 	}
-	return c.with(words, args)
+	return c.with(words)
 }
 
 func split(c call) []string {
