@@ -52,7 +52,8 @@ func collecting(t *testing.T, dir, before string, onFile func()) *exec.Cmd {
 	}))
 	t.Cleanup(server.Close)
 	cmd := exec.Command("sh", "-c", before+`; exec denybench "$@"`, "sh", "collect", "--base-url", server.URL, "--out", dir, "--query", "deny")
-	cmd.Env = append(denybench(t).Env, "GITHUB_TOKEN="+githubtest.Token)
+	cmd.Env = denybench(t).Env
+	cmd.Env = append(cmd.Env, "GITHUB_TOKEN="+githubtest.Token)
 	return cmd
 }
 
