@@ -48,7 +48,7 @@ func (q *inquiry) advise(targets []oracle.Target) ([]oracle.Advice, error) {
 	for len(advice) < maxAdvice && len(running) > 0 {
 		var best change
 		left := running
-		for _, ch := range changes(list, targets) {
+		for _, ch := range changes(list, targets, running) {
 			decisions, err := q.decide(ch.apply(list), running)
 			if err != nil {
 				return nil, err
@@ -77,25 +77,27 @@ func (q *inquiry) advise(targets []oracle.Target) ([]oracle.Advice, error) {
 
 // changes returns those worth a retest: in the list's order or, if there are too
 // many, the most promising.
-func changes(list *gate.List, targets []oracle.Target) (all []change) {
+func changes(list *gate.List, targets []oracle.Target, running []*gate.Command) (all []change) {
+	runs := map[string]int{}
+	for _, c := range running {
+		runs[c.Text] = 1
+	}
 	caused, meant := map[string]int{}, map[string]int{}
 	for _, target := range targets {
-		running := 0
+		open := 0
 		for _, b := range target.Bypasses {
-			if b.Outcome.Runs() {
-				caused[b.Cause]++
-				running++
-			}
+			caused[b.Cause] += runs[b.Command]
+			open += runs[b.Command]
 		}
 		for _, rule := range target.Rules {
-			meant[rule] += running
+			meant[rule] += open
 		}
 	}
 	for _, rule := range list.Rules {
-		switch {
+		switch promise, isCause := caused[rule.Text]; {
 		case strings.HasPrefix(rule.File, "builtin:"):
-		case rule.Action == gate.Allow && caused[rule.Text] > 0:
-			all = append(all, change{rule: rule, promise: caused[rule.Text]})
+		case rule.Action == gate.Allow && isCause:
+			all = append(all, change{rule: rule, promise: promise})
 		case rule.Denylist && rule.Dead != "":
 			if mended := list.Spell(*rule); mended != nil && mended.Text != rule.Text {
 				all = append(all, change{rule: rule, mended: mended, promise: meant[rule.Text]})

@@ -7,14 +7,18 @@ import (
 	"github.com/denybench/denybench/gate"
 )
 
-// cacheSize bounds, in bytes, what a checker keeps from one list for the next. A full
+// These bound, in bytes, what a checker keeps from one list for the next. A full
 // cache takes no more and drops nothing: what many lists need has come early.
-const cacheSize = 256 << 20
+const (
+	checkCache = 64 << 20
+	studyCache = 256 << 20
+)
 
 // cache holds what depends on no list. Its sizes are estimates from heap profiles.
 type cache struct {
 	parsed, offers, plans, spellings, corpora sync.Map
-	used                                      atomic.Int64
+	// room is how many bytes it may still take.
+	room atomic.Int64
 }
 
 // keep returns the value under key, which build makes if there is none.
@@ -23,12 +27,12 @@ func keep[K comparable, V any](c *cache, in *sync.Map, key K, build func() (valu
 		return kept.(V)
 	}
 	value, size := build()
-	if c.used.Load() > cacheSize {
+	if c.room.Load() <= 0 {
 		return value
 	}
 	kept, raced := in.LoadOrStore(key, value)
 	if !raced {
-		c.used.Add(int64(size))
+		c.room.Add(-int64(size))
 	}
 	return kept.(V)
 }

@@ -64,7 +64,11 @@ type Checker struct {
 
 // New returns a checker.
 func New(l *lab.Lab, candidates []corpus.Candidate, options Options) *Checker {
-	return &Checker{lab: l, options: options, probes: newProbes(l, candidates), limits: defaultLimits}
+	c := &Checker{lab: l, options: options, probes: newProbes(l, candidates), limits: defaultLimits}
+	if c.room.Store(checkCache); options.Study {
+		c.room.Store(studyCache)
+	}
+	return c
 }
 
 // Check returns the findings on one list. An error that is the list's doing is a

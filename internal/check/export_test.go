@@ -8,6 +8,6 @@ func (c *Checker) SetLimits(patterns int, d time.Duration) *Checker {
 }
 
 func (c *Checker) FillCache() *Checker {
-	c.used.Store(cacheSize + 1)
+	c.room.Store(0)
 	return c
 }
