@@ -33,10 +33,7 @@ func (a *app) studyCommand() *cobra.Command {
 	intent := addChoice(cmd, cmd.Flags(), "intent", "how to read what a list means to stop", append([]string{"both"}, both...)...)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		// Nearly all of the heap stays in use, and the collector would let it double.
-		if os.Getenv("GOGC") == "" {
-			debug.SetGCPercent(30)
-		}
+		holdHeap(check.Intent(intent.value))
 		ctx := cmd.Context()
 		sample, err := study.Load(args[0], *agent)
 		if err != nil {
@@ -62,6 +59,19 @@ func (a *app) studyCommand() *cobra.Command {
 		return a.writeStudy(ctx, db, run, format.value)
 	}
 	return cmd
+}
+
+// holdHeap keeps the collector from doubling what a study holds: every list and, by
+// purpose, the commands made for them. The user's own settings come first.
+func holdHeap(intent check.Intent) {
+	switch {
+	case os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "":
+	case intent == check.Capability:
+		// Little is kept and much thrown away, so collecting early would cost a third more time.
+		debug.SetMemoryLimit(850 << 20)
+	default:
+		debug.SetGCPercent(30)
+	}
 }
 
 // writeStudy shows a stored study. One that measured no list does not pass, unless
