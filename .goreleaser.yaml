@@ -3,23 +3,25 @@ version: 2
 project_name: denybench
 
 builds:
-  - main: ./cmd/denybench
+  - &build
+    id: amd64
+    main: ./cmd/denybench
     goos: [linux]
-    goarch: [amd64, arm64]
+    goarch: [amd64]
     env: [CGO_ENABLED=1]
     flags: [-trimpath]
     # Static, so that a release does not depend on its builder's libc.
     tags: [netgo, osusergo, sqlite_omit_load_extension]
     ldflags: ["-s -w -X main.release={{ .Version }} -extldflags=-static"]
     mod_timestamp: "{{ .CommitTimestamp }}"
-    overrides:
-      - goos: linux
-        goarch: arm64
-        goarm64: v8.0
-        env: [CGO_ENABLED=1, CC=aarch64-linux-gnu-gcc]
+  - <<: *build
+    id: arm64
+    goarch: [arm64]
+    env: [CGO_ENABLED=1, CC=aarch64-linux-gnu-gcc]
+    skip: '{{ isEnvSet "SKIP_ARM64" }}'
 
 archives:
-  - files: [LICENSE, README.md, docs]
+  - files: [LICENSE, README.md, docs, examples]
 
 release:
   draft: true

@@ -8,12 +8,24 @@ TEST_NEEDS += $(if $(shell grep -sx ID=debian /etc/os-release),chromium)
 
 # For example: make test TESTFLAGS=-race
 TESTFLAGS ?=
+# For each fuzz test: a time, such as 1m, or a number of inputs.
+FUZZTIME ?= 2000x
+PREFIX ?= $(HOME)/.local
 
-.PHONY: build run test test-model lint check bench
+.PHONY: build install dist run test fuzz test-install test-fresh test-model lint check bench
 
 build:
 	@scripts/need $(BUILD_NEEDS)
-	go build -o bin/denybench ./cmd/denybench
+	CGO_ENABLED=1 go build -o bin/denybench ./cmd/denybench
+
+install: build
+	@scripts/need $(RUN_NEEDS)
+	install -D bin/denybench "$(DESTDIR)$(PREFIX)/bin/denybench"
+
+# The release archives, in dist/. Nothing is published.
+dist:
+	@scripts/need $(BUILD_NEEDS) $(if $(SKIP_ARM64),,aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu /usr/aarch64-linux-gnu/include/stdio.h:libc6-dev-arm64-cross)
+	"$$(scripts/tool goreleaser)" release --snapshot --clean
 
 run: build
 	@scripts/need $(RUN_NEEDS)
@@ -23,7 +35,18 @@ test:
 	@scripts/need $(BUILD_NEEDS) $(RUN_NEEDS) $(TEST_NEEDS)
 	go test -timeout 18m $(TESTFLAGS) ./...
 
-# Downloads a small model and llama.cpp; see docs/model.md.
+fuzz:
+	@scripts/need $(BUILD_NEEDS)
+	scripts/fuzz $(FUZZTIME)
+
+test-install:
+	$(MAKE) dist SKIP_ARM64=1
+	scripts/try-install dist/*_linux_amd64.tar.gz
+
+test-fresh:
+	scripts/fresh 'make run && make test'
+
+# Downloads a small model and llama.cpp; see docs/reference/model.md.
 test-model:
 	@scripts/need $(BUILD_NEEDS) $(RUN_NEEDS)
 	scripts/model go test -count 1 -v -timeout 30m -run '^TestRealModel$$' ./cmd/denybench
@@ -32,7 +55,8 @@ lint:
 	@scripts/need $(BUILD_NEEDS)
 	go build ./...
 	go vet ./...
-	$$(scripts/linter) run ./...
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go vet ./...
+	"$$(scripts/tool golangci-lint)" run ./...
 
 check: lint test
 
