@@ -15,8 +15,8 @@ const (
 	tick = 20 * time.Millisecond
 	// grace is how long background processes may outlive the shell.
 	grace = time.Second
-	// waiter holds the command back until strace has attached.
-	waiter = `read _ && exec "$0" -c -- "$1" bash </dev/null`
+	// waiter closes descriptor 3 once it runs, and holds the command back until strace has attached.
+	waiter = `exec 3>&- && read _ && exec "$0" -c -- "$1" bash </dev/null`
 )
 
 var environment = []string{
@@ -89,13 +89,25 @@ func (p *process) start(argv, variables []string, stdin *pipe, user syscall.SysP
 	if err != nil {
 		return fmt.Errorf("setting limits: %w", err)
 	}
+	ready, err := newPipe()
+	if err != nil {
+		return fmt.Errorf("making a pipe: %w", err)
+	}
+	defer ready.close()
 	p.shell, err = syscall.ForkExec("/bin/sh", argv, &syscall.ProcAttr{
 		Dir: observe.Project, Env: slices.Concat(environment, variables),
-		Files: []uintptr{uintptr(stdin.r), uintptr(p.stdout.w), uintptr(p.stderr.w)},
+		Files: []uintptr{uintptr(stdin.r), uintptr(p.stdout.w), uintptr(p.stderr.w), uintptr(ready.w)},
 		Sys:   &user,
 	})
 	if err != nil {
 		return fmt.Errorf("starting the shell: %w", err)
+	}
+	// ForkExec returns in mid-execve, and strace cannot read a call whose start it missed.
+	ready.closeWriter()
+	for deadline := time.Now().Add(attachTime); ready.poll(0, tick)&pollHangUp == 0; {
+		if time.Now().After(deadline) {
+			return fmt.Errorf("the shell did not start within %s", attachTime)
+		}
 	}
 	return p.cell.confine(p.shell, p.limits)
 }
