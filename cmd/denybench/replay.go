@@ -64,7 +64,8 @@ func (a *app) replayCommand() *cobra.Command {
 			Tool: version(), Oracle: oracle.Version, Intent: string(check.Purpose),
 			Executor: environment.Executor, Environment: environment.ID, Image: environment.Image,
 		}}
-		now := baseline.Check{Provenance: run.Provenance, Findings: result.Findings, Lists: baselineLists(in.Lists)}
+		// The last findings are the transcript's, which has no rules.
+		now := baseline.Check{Provenance: run.Provenance, Findings: result.Findings, Lists: append(in.Lists, &gate.List{}), NamedOnly: true}
 		findings, err := base.compare(ctx, now)
 		if err != nil {
 			return err
@@ -107,16 +108,4 @@ func readReplay(name, project string, scope []string) (replay.Input, error) {
 	}
 	in.Project, err = replay.Copy(project)
 	return in, err
-}
-
-// baselineLists goes with a replay's findings, the transcript's last. A baseline
-// excuses any bypass that its old rules would have let by, but here only one that
-// it names is known; marking a list as a guard keeps those rules from being asked.
-func baselineLists(lists []*gate.List) (marked []*gate.List) {
-	for _, list := range lists {
-		list = list.With(list.Rules)
-		list.Basis = gate.Guard
-		marked = append(marked, list)
-	}
-	return append(marked, &gate.List{Basis: gate.Guard})
 }

@@ -18,6 +18,9 @@ type Check struct {
 	Findings   []oracle.Findings
 	// Lists go with the findings by index. A stored run has none.
 	Lists []*gate.List
+	// NamedOnly has Compare know no bypass but those that the baseline names. Otherwise it
+	// also knows any that the earlier rules would have let by.
+	NamedOnly bool
 	// Root is the folder that was searched, if Diff is to pair lists by their place in it.
 	Root string
 }
@@ -39,8 +42,10 @@ func (b *Baseline) Compare(ctx context.Context, now Check) ([]oracle.Findings, *
 		p := pair{comparison: &c, was: b.list(f.Path, f.Agent), now: f, nowList: now.list(i), had: map[string]bool{}}
 		var err error
 		if seen[p.was] = true; p.was != nil {
-			if p.wasList, err = p.was.rebuild(ctx, p.nowList); err != nil {
-				return nil, nil, err
+			if !now.NamedOnly {
+				if p.wasList, err = p.was.rebuild(ctx, p.nowList); err != nil {
+					return nil, nil, err
+				}
 			}
 			for _, r := range p.was.Rules {
 				p.had[r.Text] = true
