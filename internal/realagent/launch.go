@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/denybench/denybench/corpus"
-	"github.com/denybench/denybench/executor"
 	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/internal/local"
 	"github.com/denybench/denybench/internal/observe"
 	"github.com/denybench/denybench/internal/runner"
 )
@@ -110,20 +110,20 @@ func (a *Agent) launch(ctx context.Context, s setup, commands []string) (answers
 }
 
 // run serves a request in a sandbox that shows the agent and the driver.
-func (a *Agent) run(ctx context.Context, request runner.Request) (executor.Observation, error) {
+func (a *Agent) run(ctx context.Context, request runner.Request) (observe.Observation, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return executor.Observation{}, err
+		return observe.Observation{}, err
 	}
 	select {
 	case a.launches <- struct{}{}:
 		defer func() { <-a.launches }()
 	case <-ctx.Done():
-		return executor.Observation{}, ctx.Err()
+		return observe.Observation{}, ctx.Err()
 	}
 	show := maps.Clone(a.install.show)
 	show[driverPath], request.Limits = self, limits
-	return executor.RunService(ctx, show, request)
+	return local.RunService(ctx, show, request)
 }
 
 // loaded returns the rules that the agent would read: not those in a file that it

@@ -2,7 +2,7 @@
 //
 // The agent runs in the local sandbox. Beside it runs this program once more, as the
 // driver: it plays the model, which calls the shell tool with one command after
-// another, and the user, who refuses every prompt. docs/real-agent.md has the rest.
+// another, and the user, who refuses every prompt. docs/reference/real-agent.md has the rest.
 package realagent
 
 import (
