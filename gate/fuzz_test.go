@@ -48,8 +48,8 @@ func FuzzList(f *testing.F) {
 		reader := readers[int(n)%len(readers)]
 		lists, err := gate.Read(reader.file, []byte(config), reader.options)
 		if err != nil {
-			if !strings.HasPrefix(err.Error(), reader.file+":") {
-				t.Errorf("the error does not name the file: %v", err)
+			if !strings.HasPrefix(err.Error(), reader.file+":") || strings.Contains(err.Error(), "its reader crashed (") {
+				t.Errorf("the error is a crash, or does not name the file: %v", err)
 			}
 			return
 		}

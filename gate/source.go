@@ -79,7 +79,7 @@ func (s *source) read(agent *policy.Agent, options policy.Options) policy.Config
 		for i := range s.files {
 			s.files[i].Meter = s.meter
 		}
-		config = agent.Read(s.files, options)
+		config = s.survive(agent, options)
 	}
 	// A problem may stand for no entry that a reader would count.
 	if len(config.Problems) > limit.Entries {
@@ -96,6 +96,16 @@ func (s *source) read(agent *policy.Agent, options policy.Options) policy.Config
 		Problems: []Problem{{ID: FileUnreadable, File: r.File, Line: r.Line, Message: "no rule of this list was read: " + r.Why}},
 		Compile:  func([]*Rule) policy.Matcher { return undecided },
 	}
+}
+
+// survive keeps a reader's bug on one list from ending a search through thousands.
+func (s *source) survive(agent *policy.Agent, options policy.Options) policy.Config {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.meter.Refuse(append(s.names, builtinPrefix+agent.Name)[0], 1, fmt.Sprintf("its reader crashed (%v); please report this", cause))
+		}
+	}()
+	return agent.Read(s.files, options)
 }
 
 func absolute(name string) string {
