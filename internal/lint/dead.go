@@ -2,7 +2,6 @@ package lint
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/denybench/denybench/gate"
 )
@@ -12,13 +11,7 @@ func (l *linter) dead(rule *gate.Rule) *gate.Problem {
 	if !l.newlyDead(rule) {
 		return nil
 	}
-	// Claude Code's ":*" is copied into the files of agents that take it literally.
-	meant := *rule
-	meant.Shapes = nil
-	for _, shape := range rule.Shapes {
-		meant.Shapes = append(meant.Shapes, strings.Replace(shape, ":* *", " *", 1))
-	}
-	commands := examples(&meant)
+	commands := examples(rule)
 	missed := slices.IndexFunc(commands, func(c string) bool { return !obeys(l.decide(l.today, c), rule) })
 	if missed < 0 {
 		p := l.problem(DeadRule, rule, "", rule.Dead)
@@ -29,7 +22,7 @@ func (l *linter) dead(rule *gate.Rule) *gate.Problem {
 		return p
 	}
 	p := l.problem(DeadRule, rule, commands[missed], rule.Dead)
-	if fix := l.respell(rule, meant.Shapes...); fix != nil && obeys(l.decide(replace(rule, fix...), p.Command), rule) {
+	if fix := l.respell(rule, rule.Shapes...); fix != nil && obeys(l.decide(replace(rule, fix...), p.Command), rule) {
 		l.correct(p, rule, fix)
 	}
 	return p
