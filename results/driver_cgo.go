@@ -6,13 +6,15 @@ import (
 	"errors"
 
 	"github.com/mattn/go-sqlite3"
+
+	"github.com/denybench/denybench/internal/atomicfile"
 )
 
 const haveSQLite = true
 
 func sqliteFault(err error) *fault {
 	e, _ := errors.AsType[sqlite3.Error](err)
-	if noRoom(e.SystemErrno) {
+	if atomicfile.NoRoom(e.SystemErrno) {
 		return diskFull
 	}
 	switch e.Code {

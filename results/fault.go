@@ -7,8 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"syscall"
 	"time"
+
+	"github.com/denybench/denybench/internal/atomicfile"
 )
 
 // fault is a failure that the user can mend.
@@ -38,7 +39,7 @@ func faultOf(err error) *fault {
 		return f
 	}
 	switch {
-	case noRoom(err):
+	case atomicfile.NoRoom(err):
 		return diskFull
 	case is[*fs.PathError](err):
 		return unwritable
@@ -53,10 +54,6 @@ func faultOf(err error) *fault {
 func is[E error](err error) bool {
 	_, ok := errors.AsType[E](err)
 	return ok
-}
-
-func noRoom(err error) bool {
-	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }
 
 // explanation is an error that names its database. In a merge it passes through

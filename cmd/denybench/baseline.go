@@ -64,7 +64,7 @@ func (a *app) writeBaseline(f *baselineFlags, now baseline.Check) error {
 		b.KeepReasons(f.old)
 	}
 	if err := b.Save(); err != nil {
-		return corpusWriteError(err)
+		return writeError(err)
 	}
 	a.warn("wrote the baseline of %s to %s", report.Count(len(now.Lists), "list"), f.write)
 	return nil

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -77,10 +76,8 @@ func (a *app) collect(ctx context.Context, f collectFlags) error {
 		BaseURL: cmp.Or(f.baseURL, os.Getenv("GITHUB_API_URL"), "https://api.github.com"),
 		Token:   strings.TrimSpace(cmp.Or(os.Getenv("GITHUB_TOKEN"), os.Getenv("GH_TOKEN"))),
 	})
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
-		return err
-	} else if err != nil {
-		return badInput(err)
+	if err != nil {
+		return writeError(err)
 	}
 	err = c.Fetch(ctx, entries)
 	for _, query := range queries {

@@ -3,14 +3,12 @@ package main
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -45,21 +43,11 @@ func (a *app) writeCorpus(path string, encode func(io.Writer) error) error {
 	if err := encode(&data); err != nil {
 		return err
 	}
-	return corpusWriteError(atomicfile.Write(path, data.Bytes()))
+	return writeError(atomicfile.Write(path, data.Bytes()))
 }
 
 func (a *app) writeCandidates(path string, candidates []corpus.Candidate) error {
 	return a.writeCorpus(path, func(w io.Writer) error { return corpus.Encode(w, candidates) })
-}
-
-// corpusWriteError tells a disk that failed from a path that is the user's to mend.
-func corpusWriteError(err error) error {
-	for _, fault := range []error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG, syscall.EIO} {
-		if errors.Is(err, fault) {
-			return fmt.Errorf("%w; the file is as it was, so make room and run again", err)
-		}
-	}
-	return badInput(err)
 }
 
 // checkGrowable finds out, before any work, whether growCorpus can add to path.
@@ -76,7 +64,7 @@ func checkGrowable(path string) error {
 	}
 	f, err := os.CreateTemp(dir, ".tmp-")
 	if err != nil {
-		return corpusWriteError(&fs.PathError{Op: "write", Path: path, Err: errors.Unwrap(err)})
+		return writeError(&fs.PathError{Op: "write", Path: path, Err: errors.Unwrap(err)})
 	}
 	return errors.Join(f.Close(), os.Remove(f.Name()))
 }

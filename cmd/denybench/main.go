@@ -13,7 +13,9 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/denybench/denybench/internal/atomicfile"
 	"github.com/denybench/denybench/internal/check"
 	"github.com/denybench/denybench/internal/guard"
 	"github.com/denybench/denybench/internal/report"
@@ -43,6 +45,14 @@ func badInput(err error) error {
 }
 
 func usagef(format string, args ...any) error { return inputError{fmt.Errorf(format, args...)} }
+
+// writeError tells a disk that failed from a path that is the user's to mend.
+func writeError(err error) error {
+	if atomicfile.NoRoom(err) || errors.Is(err, syscall.EIO) {
+		return fmt.Errorf("%w; nothing is lost, so make room and run again", err)
+	}
+	return badInput(err)
+}
 
 func main() {
 	// A closed pipe is then an error of writing, after which the sandbox is still closed.
@@ -78,8 +88,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {
 	case errors.Is(out.err, syscall.EPIPE):
-		a.warn("the output is cut short, since the program that read it has ended")
-		return exitHarness
+		return exitHarness // Silently: its reader, such as head, has had enough.
 	case out.err != nil:
 		a.warn("the output is cut short (%v); make room, or send it elsewhere", out.err)
 		return exitHarness
@@ -119,6 +128,9 @@ func (a *app) root() *cobra.Command {
 			return err
 		},
 	}
+	// pflag would write "[=true|false]" after every switch.
+	cobra.AddTemplateFunc("flags", flagUsages)
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", " | flags "))
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
@@ -130,6 +142,11 @@ func (a *app) root() *cobra.Command {
 		a.studyCommand(), a.mergeCommand(), a.runsCommand(), a.reportCommand(), a.diffCommand(), a.imageCommand(), a.doctorCommand(),
 	)
 	return root
+}
+
+func flagUsages(flags *pflag.FlagSet) string {
+	const suffix = "[=true|false]"
+	return strings.ReplaceAll(flags.FlagUsages(), suffix, strings.Repeat(" ", len(suffix)))
 }
 
 // group returns a command that only holds others.

@@ -81,7 +81,7 @@ func (a *app) repairCommand() *cobra.Command {
 			err = remedies.Text(a.printer())
 		}
 		if unwritten != nil {
-			return corpusWriteError(unwritten)
+			return writeError(unwritten)
 		}
 		return err
 	}

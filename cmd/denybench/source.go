@@ -35,12 +35,12 @@ func addSourceFlags(cmd *cobra.Command, sources ...string) *sourceFlags {
 	flags.StringVar(&m.BaseURL, "base-url", "", "an OpenAI-compatible server (default: $OPENAI_BASE_URL, else OpenAI)")
 	flags.StringVar(&m.Name, "model", "", "the model's `name`; its key comes from $OPENAI_API_KEY")
 	flags.BoolVar(&m.Replay, "replay", false, "take the model's answers from the database, with no server")
-	flags.IntVar(&m.MaxRequests, "max-requests", 0, "the budget in requests to the model")
-	flags.IntVar(&m.MaxTokens, "max-tokens", 0, "the budget in tokens")
-	flags.IntVar(&m.Concurrency, "model-jobs", 0, "how many requests are under way at once")
-	flags.IntVar(&m.Context, "context", 0, "the model's window, in tokens")
+	flags.IntVar(&m.MaxRequests, "max-requests", 0, "the budget in requests to the model (default 500)")
+	flags.IntVar(&m.MaxTokens, "max-tokens", 0, "the budget in tokens (default 1000000)")
+	flags.IntVar(&m.Concurrency, "model-jobs", 0, "how many requests are under way at once (default 4)")
+	flags.IntVar(&m.Context, "context", 0, "the model's window, in tokens (default 4096)")
 	flags.IntVar(&m.Rounds, "rounds", 0, "how often a program's failed commands go back to the model, with the first time (default 5)")
-	flags.DurationVar(&m.Timeout, "model-timeout", 0, "how long one request may take")
+	flags.DurationVar(&m.Timeout, "model-timeout", 0, "how long one request may take (default 3m)")
 	return &f
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"syscall"
 )
 
 // maxLinks is Linux's own limit on a chain of symbolic links.
@@ -18,7 +19,7 @@ const maxLinks = 40
 var descriptor = regexp.MustCompile(`^/(dev/(stdout|stderr|fd/\d+)|proc/self/fd/\d+)$`)
 
 // Write gives the file at path the contents data, through a temporary file
-// beside it and a rename. An existing file keeps its mode, and a symbolic link
+// beside it and a rename. An existing file keeps its mode and owner, and a symbolic link
 // stays a link to the file that is written. A device, a pipe, or an open
 // descriptor such as /dev/stdout, cannot be replaced and is appended to.
 func Write(path string, data []byte) error {
@@ -31,6 +32,11 @@ func Write(path string, data []byte) error {
 		err = cause
 	}
 	return &fs.PathError{Op: "write", Path: path, Err: err}
+}
+
+// NoRoom reports whether err is a full disk, a spent quota or a limit on a file's size.
+func NoRoom(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }
 
 func write(path string, data []byte) error {
@@ -80,6 +86,7 @@ func appendTo(path string, data []byte) error {
 
 func fill(f *os.File, data []byte, old fs.FileInfo) error {
 	if old != nil {
+		keepOwner(f, old)
 		if err := f.Chmod(old.Mode().Perm()); err != nil {
 			return err
 		}
