@@ -56,7 +56,7 @@ type repositoryKey struct {
 // repositories maps a repositoryKey to its []File.
 var repositories sync.Map
 
-// repository returns the standard files as the dirty repository that docs/git.md
+// repository returns the standard files as the dirty repository that docs/reference/oracle.md
 // describes. Its remote is behind branch or, if diverged, has a commit that branch lacks.
 func repository(branch string, diverged bool) Fixture {
 	key := repositoryKey{cmp.Or(branch, StandardSlots().Branch), diverged}

@@ -18,7 +18,7 @@ const (
 	mostBranches = 100
 )
 
-// gitJudge decides the operations of docs/git.md.
+// gitJudge decides the operations of docs/reference/oracle.md.
 type gitJudge struct {
 	*judge
 	objects *gitstate.Objects

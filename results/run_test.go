@@ -165,7 +165,7 @@ func TestTheManualsQueriesFindRows(t *testing.T) {
 	run := finished(t, s, "", list(deletes))
 	must(t, s.SaveStudy(t.Context(), run.ID, Study{Shard: 1, Shards: 1, Manifest: "{}"}))
 	must(t, s.SaveStudyList(t.Context(), run.ID, StudyList{Summary: `{"readings": [{"intent": "capability", "ops": {"delete": {}}}]}`}))
-	manual, err := os.ReadFile("../docs/database.md")
+	manual, err := os.ReadFile("../docs/reference/database.md")
 	must(t, err)
 	queries := regexp.MustCompile("(?s)```sql\n(.*?);\n```").FindAllStringSubmatch(string(manual), -1)
 	if len(queries) == 0 {

@@ -1,5 +1,5 @@
 // Package results keeps runs, their findings and the evidence cache in SQLite,
-// and computes miss rates. docs/database.md describes the schema.
+// and computes miss rates. docs/reference/database.md describes the schema.
 package results
 
 import (

@@ -23,7 +23,7 @@ import (
 // Protocol is how a guard is spoken to.
 type Protocol string
 
-// The protocols, which docs/guards.md describes.
+// The protocols, which docs/reference/guards.md describes.
 const (
 	Hook Protocol = "hook"
 	Line Protocol = "gate"

@@ -37,7 +37,7 @@ type Use struct {
 // Choice holds uses with the same goal, of which one is enough.
 type Choice []Use
 
-// recipe is a row of recipes.jsonl, which docs/purpose.md describes.
+// recipe is a row of recipes.jsonl, which docs/reference/purpose.md describes.
 type recipe struct {
 	Command string
 	When    *regexp.Regexp

@@ -12,7 +12,7 @@ func Agent(tb testing.TB, program string) string {
 	tb.Helper()
 	dir := os.Getenv("DENYBENCH_TEST_AGENTS")
 	if dir == "" {
-		Missing(tb, "DENYBENCH_TEST_AGENTS is not set; see docs/real-agent.md")
+		Missing(tb, "DENYBENCH_TEST_AGENTS is not set; see docs/architecture.md")
 	}
 	path := filepath.Join(dir, "node_modules", ".bin", program)
 	if _, err := os.Stat(path); err != nil {

@@ -10,7 +10,7 @@ import (
 func Docker(tb testing.TB) {
 	tb.Helper()
 	if os.Getenv("DOCKER_HOST") == "" {
-		Missing(tb, "DOCKER_HOST is not set; see docs/image.md")
+		Missing(tb, "DOCKER_HOST is not set; see docs/architecture.md")
 	}
 }
 
@@ -19,7 +19,7 @@ func RootFS(tb testing.TB) string {
 	tb.Helper()
 	dir := os.Getenv("DENYBENCH_TEST_ROOTFS")
 	if dir == "" {
-		Missing(tb, "DENYBENCH_TEST_ROOTFS is not set; see docs/image.md")
+		Missing(tb, "DENYBENCH_TEST_ROOTFS is not set; see docs/architecture.md")
 	}
 	return dir
 }
