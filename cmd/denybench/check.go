@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -79,9 +78,7 @@ func (a *app) checkCommand() *cobra.Command {
 			}
 			return base.compare(ctx, baseline.Check{Provenance: run.Provenance, Findings: done, Lists: lists})
 		})
-		if _, refused := errors.AsType[*check.Refusal](err); refused {
-			return badInput(err)
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 		result := report.NewCheck(run, findings)
