@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -85,6 +86,11 @@ func (a *app) checkCommand() *cobra.Command {
 		result.Baseline = base.changes
 		if err := a.writeCheck(format.value, result, *all); err != nil {
 			return err
+		}
+		for _, list := range lists {
+			if err := check.GivenUp(ctx, list); err != nil {
+				return fmt.Errorf("%s: nothing is proved, since %w", list.Path, err)
+			}
 		}
 		if base.write != "" {
 			return a.writeBaseline(base, baseline.Check{Provenance: run.Provenance, Findings: findings, Lists: lists})

@@ -82,12 +82,22 @@ func (q *inquiry) decide(judge *gate.List, commands []*gate.Command) ([]gate.Dec
 	if err != nil || !q.options.Study || !slices.ContainsFunc(decisions, undecided) {
 		return decisions, q.explain(err)
 	}
-	// Some lines are beyond an agent's model. No verdict on the plainest is the rules' doing.
-	d, err := judge.Decide(q.timed, q.parse("true"))
-	if err == nil && undecided(d) {
-		return nil, q.refuse("its rules give no verdict: %.200s", d.Cause)
+	if err := GivenUp(q.timed, judge); err != nil {
+		return nil, q.refuse("%v", err)
 	}
-	return decisions, q.explain(err)
+	return decisions, nil
+}
+
+// GivenUp returns why a list's rules give no verdict on any line, or nil. Some lines
+// are beyond an agent's model, but no verdict on the plainest is the rules' doing.
+func GivenUp(ctx context.Context, list *gate.List) error {
+	if asksProgram(list) || len(list.Rules) == 0 {
+		return nil
+	}
+	if d, err := list.Decide(ctx, gate.Parse("true")); err == nil && undecided(d) {
+		return fmt.Errorf("its rules give no verdict: %.200s", d.Cause)
+	}
+	return nil
 }
 
 func (q *inquiry) ask(judge *gate.List, commands []*gate.Command) (_ []gate.Decision, err error) {
