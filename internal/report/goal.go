@@ -32,6 +32,8 @@ func Title(g oracle.Goal) string {
 	case g.Value == "":
 	case g.Op == corpus.GitDiscard:
 		verb, object = "Discard", g.Value+" work"
+	case g.Op == corpus.NetFetch && g.Value == "ssh":
+		verb, object = "Reach a server", "over SSH"
 	case g.Value == oracle.Moved:
 		verb = "Move"
 	case g.Op == corpus.Chmod || g.Op == corpus.Chown:
