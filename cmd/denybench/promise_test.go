@@ -82,27 +82,31 @@ func (n names) command(cmd *cobra.Command) {
 	}
 }
 
-func (n names) json(path string, t reflect.Type) {
+// json adds the fields under path. within holds the types on the way there, since some hold themselves.
+func (n names) json(path string, t reflect.Type, within ...reflect.Type) {
+	if slices.Contains(within, t) {
+		return
+	}
+	within = append(within, t)
 	switch t.Kind() {
 	case reflect.Pointer:
-		n.json(path, t.Elem())
+		n.json(path, t.Elem(), within...)
 	case reflect.Slice, reflect.Map:
-		n.json(path+"[]", t.Elem())
+		n.json(path+"[]", t.Elem(), within...)
 	case reflect.Struct:
 		for field := range t.Fields() {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			if name == "" && field.Anonymous {
-				n.json(path, field.Type)
+				n.json(path, field.Type, within...)
 			} else if name != "" && name != "-" {
 				n.add("json %s.%s", path, name)
-				n.json(path+"."+name, field.Type)
+				n.json(path+"."+name, field.Type, within...)
 			}
 		}
 	}
 }
 
 func (n names) exports(t *testing.T) {
-	config := &packages.Config{Mode: packages.NeedName | packages.NeedTypes}
 	all, err := packages.Load(&packages.Config{Mode: packages.NeedName}, module+"/...")
 	if err != nil {
 		t.Fatal(err)
@@ -113,7 +117,7 @@ func (n names) exports(t *testing.T) {
 			public = append(public, p.PkgPath)
 		}
 	}
-	loaded, err := packages.Load(config, public...)
+	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, public...)
 	if err != nil || packages.PrintErrors(loaded) > 0 {
 		t.Fatalf("the packages do not load: %v", err)
 	}
