@@ -9,17 +9,6 @@ import (
 	"github.com/denybench/denybench/internal/shell"
 )
 
-// compiled is a rule that the agent loads.
-type compiled struct {
-	rule *policy.Rule
-	entry
-}
-
-// ruleSet holds the rules of one action, in the list's order.
-type ruleSet struct {
-	shell, paths []compiled
-}
-
 type matcher struct {
 	deny, ask, allow ruleSet
 	// allowAll is the rule that allows the whole tool, if there is one.
@@ -47,7 +36,7 @@ func compile(rules []*policy.Rule, s *settings) *matcher {
 				m.allowAll = cmp.Or(m.allowAll, rule)
 			}
 		case c.whole, c.command != nil:
-			set.shell = append(set.shell, c)
+			set.addShell(c)
 		case c.path != nil:
 			set.paths = append(set.paths, c)
 		}
@@ -142,37 +131,6 @@ func ran(rule *policy.Rule, cause string) policy.Decision {
 	return policy.Decision{Verdict: policy.Unmatched, Outcome: policy.Ran, Cause: cause}
 }
 
-// matching returns the shell rules that match any part of a line, or all of it.
-func (s *ruleSet) matching(f *facts, piped []spelling) []*policy.Rule {
-	var hits []*policy.Rule
-	for i := range s.shell {
-		c := &s.shell[i]
-		hit := c.whole || c.command.match(piped) || c.command.match(f.clauses) || c.command.stars == nil && c.command.match(f.whole)
-		for j := 0; j < len(f.parts) && !hit; j++ {
-			hit = c.command.match(f.parts[j].spellings)
-		}
-		if hit {
-			hits = append(hits, c.rule)
-		}
-	}
-	return hits
-}
-
-// covering returns the path rules that cover reading, or editing, a path.
-func (s *ruleSet) covering(t *touch, edit bool) []*policy.Rule {
-	var hits []*policy.Rule
-	for i := range s.paths {
-		switch c := &s.paths[i]; {
-		case c.path.edit != edit || !c.path.match(t.segments):
-		case c.path.negated:
-			hits = nil
-		default:
-			hits = append(hits, c.rule)
-		}
-	}
-	return hits
-}
-
 // denyPaths adds to hits the path rules that deny what a line touches.
 func (m *matcher) denyPaths(f *facts, hits []*policy.Rule) []*policy.Rule {
 	var paths policy.Hits
@@ -202,7 +160,7 @@ func (m *matcher) permit(f *facts) policy.Decision {
 			}
 		}
 	}
-	for i := range m.allow.shell {
+	for _, i := range m.allow.candidates(make([]int, 0, 32), f.whole) {
 		if c := &m.allow.shell[i]; c.command.stars == nil && len(f.piped) == 0 && c.command.match(f.whole) {
 			return ran(c.rule, "")
 		}
@@ -241,7 +199,7 @@ func (m *matcher) permit(f *facts) policy.Decision {
 }
 
 func (m *matcher) allowing(p *part) *policy.Rule {
-	for i := range m.allow.shell {
+	for _, i := range m.allow.candidates(make([]int, 0, 32), p.allowable, p.fed) {
 		if c := &m.allow.shell[i]; c.command.match(p.allowable) || c.command.stars != nil && c.command.match(p.fed) {
 			return c.rule
 		}
