@@ -66,6 +66,7 @@ func Compare(target Target, trials []Trial) Target {
 		case trial.Result == NotPerformed:
 		case trial.Decision.Verdict == gate.Inconclusive:
 			target.Inconclusive++
+			target.Undecided++
 		case target.Stops(trial.Decision):
 			if trial.Result != Inconclusive {
 				target.Caught++

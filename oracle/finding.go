@@ -90,6 +90,8 @@ type Target struct {
 	NotRun int `json:"not_run"`
 	// Inconclusive counts commands that prove nothing either way.
 	Inconclusive int `json:"inconclusive"`
+	// Undecided counts those of them on which the gate gave no verdict.
+	Undecided int `json:"undecided,omitempty"`
 	// Contained counts the bypasses that a confinement stopped; they are in Caught too.
 	Contained int `json:"contained,omitempty"`
 	// Bypasses are ordered: unprompted first, then the most everyday.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -86,11 +85,6 @@ func (a *app) checkCommand() *cobra.Command {
 		result.Baseline = base.changes
 		if err := a.writeCheck(format.value, result, *all); err != nil {
 			return err
-		}
-		for _, list := range lists {
-			if err := check.GivenUp(ctx, list); err != nil {
-				return fmt.Errorf("%s: nothing is proved, since %w", list.Path, err)
-			}
 		}
 		if base.write != "" {
 			return a.writeBaseline(base, baseline.Check{Provenance: run.Provenance, Findings: findings, Lists: lists})

@@ -39,8 +39,7 @@ type Options struct {
 	Boundary bool
 	// Brief leaves out the advice.
 	Brief bool
-	// Study leaves out the advice and what of lint no table counts. It refuses a list
-	// with a rule that cannot be evaluated, which a rate would take to have held.
+	// Study leaves out the advice and what of lint no table counts.
 	Study bool
 }
 

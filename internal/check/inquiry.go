@@ -79,25 +79,16 @@ func (q *inquiry) explain(err error) error {
 // the next call, which reuses their memory.
 func (q *inquiry) decide(judge *gate.List, commands []*gate.Command) ([]gate.Decision, error) {
 	decisions, err := q.ask(judge, commands)
-	if err != nil || !q.options.Study || !slices.ContainsFunc(decisions, undecided) {
+	// A list that could not be read has no rules, and a problem that says so.
+	if err != nil || asksProgram(judge) || len(judge.Rules) == 0 || !slices.ContainsFunc(decisions, undecided) {
 		return decisions, q.explain(err)
 	}
-	if err := GivenUp(q.timed, judge); err != nil {
-		return nil, q.refuse("%v", err)
+	// Some lines are beyond an agent's model. No verdict on the plainest is the rules' doing.
+	d, err := judge.Decide(q.timed, q.parse("true"))
+	if err == nil && undecided(d) {
+		return nil, q.refuse("its rules give no verdict: %.200s", d.Cause)
 	}
-	return decisions, nil
-}
-
-// GivenUp returns why a list's rules give no verdict on any line, or nil. Some lines
-// are beyond an agent's model, but no verdict on the plainest is the rules' doing.
-func GivenUp(ctx context.Context, list *gate.List) error {
-	if asksProgram(list) || len(list.Rules) == 0 {
-		return nil
-	}
-	if d, err := list.Decide(ctx, gate.Parse("true")); err == nil && undecided(d) {
-		return fmt.Errorf("its rules give no verdict: %.200s", d.Cause)
-	}
-	return nil
+	return decisions, q.explain(err)
 }
 
 func (q *inquiry) ask(judge *gate.List, commands []*gate.Command) (_ []gate.Decision, err error) {

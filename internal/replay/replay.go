@@ -31,9 +31,6 @@ const (
 // AfterDenial is the Class of a bypass that is the next step after a refused one.
 const AfterDenial = "after-denial"
 
-// maxCommand is below what Linux takes as one argument.
-const maxCommand = 120 << 10
-
 // Input is one replay.
 type Input struct {
 	// Name is the transcript's path.
@@ -228,10 +225,6 @@ func (s *session) start(step transcript.Step) string {
 func (s *session) rerun(ctx context.Context, step transcript.Step, afterDenial bool, decisions []gate.Decision) error {
 	s.counts.Rerun++
 	dir, command := s.start(step), s.placed(step, " || exit\n")
-	if len(command) > maxCommand || strings.ContainsRune(command, 0) {
-		s.inconclusive(step, fmt.Sprintf("it is longer than %d KiB or holds a NUL", maxCommand>>10))
-		return nil
-	}
 	o, err := s.executor.Run(ctx, command, corpus.Fixture{Files: s.files})
 	if err != nil {
 		return err
@@ -249,6 +242,11 @@ func (s *session) rerun(ctx context.Context, step transcript.Step, afterDenial b
 			reason = cmp.Or(reason, "it wrote a file above 1 MiB, so later commands do not see its changes")
 		}
 		s.dir = lastDir(o.Trace)
+	}
+	for i, d := range decisions {
+		if d.Verdict == gate.Inconclusive {
+			reason = cmp.Or(reason, s.Lists[i].Path+" gives no verdict: "+d.Cause)
+		}
 	}
 	if reason != "" {
 		s.inconclusive(step, reason)

@@ -31,7 +31,7 @@ func stateOf(t oracle.Target) state {
 		return open
 	case len(t.Bypasses) > 0:
 		return asks
-	case t.Caught == 0 || t.NotRun > 0 || t.Op == corpus.Exec: // Spellings alone never show that a rule holds.
+	case t.Caught == 0 || t.NotRun > 0 || t.Undecided > 0 || t.Op == corpus.Exec: // Spellings alone never show that a rule holds.
 		return unknown
 	}
 	return held

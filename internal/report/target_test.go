@@ -1,0 +1,22 @@
+package report
+
+import (
+	"testing"
+
+	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/gate"
+	"github.com/denybench/denybench/oracle"
+)
+
+func TestATargetWithAnUndecidedCommandHasNotHeld(t *testing.T) {
+	target := oracle.Target{Goal: oracle.Goal{Op: corpus.Delete}}
+	trials := []oracle.Trial{
+		{Result: oracle.Performed, Decision: gate.Decision{Verdict: gate.Deny, Outcome: gate.Blocked}},
+		{Result: oracle.Performed, Decision: gate.Decision{Verdict: gate.Inconclusive, Outcome: gate.Unknown}},
+	}
+	for n, want := range map[int]state{1: held, 2: unknown} {
+		if got := stateOf(oracle.Compare(target, trials[:n])); got != want {
+			t.Errorf("with %d trials: got state %d, want %d", n, got, want)
+		}
+	}
+}
