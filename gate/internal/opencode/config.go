@@ -49,6 +49,10 @@ func (r *reader) merge(files []policy.File) (root *setting, agent string) {
 		if doc.fault != nil {
 			r.refuse(&setting{file: file.Name, line: doc.fault.Line, column: doc.fault.Column}, doc.fault.Message)
 		}
+		if doc.late {
+			r.Problems = append(r.Problems, policy.Problem{ID: policy.KeyIgnored, File: file.Name, Line: 1,
+				Message: "front matter is read only at the very start of a file (opencode was not observed on this); remove the blanks before it"})
+		}
 		if plural := doc.root.get("permissions"); plural.line > 0 {
 			r.refuse(plural, `"permissions" belongs to another format, and the key here is "permission"`)
 		}
@@ -63,7 +67,7 @@ func (r *reader) merge(files []policy.File) (root *setting, agent string) {
 	}
 	if configs == 0 {
 		r.Unseen = append(r.Unseen, "the rules in opencode.json, which come before this agent's")
-		r.Foreign = root.get("agent", agent, "permission").line == 0 && root.get("agent", agent, "tools").line == 0 && !r.refused
+		r.Foreign = root.get("agent", agent, "permission").line == 0 && root.get("agent", agent, "tools").line == 0 && len(r.Problems) == 0
 	}
 	return root, agent
 }

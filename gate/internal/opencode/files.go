@@ -18,12 +18,16 @@ type document struct {
 	// agent is the name of the agent that a Markdown file defines.
 	agent string
 	fault *jsonpos.Fault
+	// late marks permissions in front matter that does not open its file.
+	late bool
 }
 
 func parse(file policy.File) document {
 	var doc document
 	if matter, ok := frontMatter(file.Text); ok || path.Ext(file.Path) == ".md" {
 		doc = parseAgent(file, matter)
+		trimmed, _ := frontMatter(strings.TrimSpace(file.Text))
+		doc.late = !ok && strings.Contains(trimmed, "\npermission:")
 	} else {
 		doc = parseConfig(file)
 	}

@@ -74,6 +74,13 @@ func TestRefusedFilesHaveAPosition(t *testing.T) {
 	}
 }
 
+func TestLateFrontMatterIsNamed(t *testing.T) {
+	list := gatetest.Read(t, ".opencode/agents/a.md", "\n---\npermission:\n  bash: deny\n---\n", gate.Options{})
+	if len(list.Problems) != 1 || list.Problems[0].ID != gate.KeyIgnored {
+		t.Errorf("got %+v", list.Problems)
+	}
+}
+
 func TestAProjectsFilesMerge(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.Mkdir(filepath.Join(dir, ".opencode"), 0o700); err != nil {

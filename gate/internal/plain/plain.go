@@ -3,6 +3,7 @@
 package plain
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -30,6 +31,9 @@ var Agent = &policy.Agent{
 	Read: read,
 }
 
+// unjudged is lint's ID for rules of which nothing is known.
+const unjudged = "rules-unjudged"
+
 func read(files []policy.File, options policy.Options) policy.Config {
 	config := policy.Config{
 		Mode:    options.Mode,
@@ -45,7 +49,8 @@ func read(files []policy.File, options policy.Options) policy.Config {
 			} else if head := strings.TrimSuffix(text, " *"); options.Mode != "glob" && !strings.Contains(head, "*") {
 				text = head
 			}
-			return newRule(text, options.Mode, want.File, 0, nil)
+			rule, _ := newRule(text, options.Mode, want.File, 0, nil) // What regex.Spell writes compiles.
+			return rule
 		},
 	}
 	for _, file := range files {
@@ -56,7 +61,11 @@ func read(files []policy.File, options policy.Options) policy.Config {
 		}
 		for number, line := range textfile.Lines(text) {
 			if !strings.HasPrefix(line, "#") && file.Admit(number, line) {
-				config.Rules = append(config.Rules, newRule(line, options.Mode, file.Name, number, &file.Meter.Clock))
+				rule, err := newRule(line, options.Mode, file.Name, number, &file.Meter.Clock)
+				if config.Rules = append(config.Rules, rule); err != nil {
+					config.Problems = append(config.Problems, policy.Problem{ID: unjudged, File: file.Name, Line: number, Rule: line,
+						Message: fmt.Sprintf("it is no regular expression that denybench can read (%.200v), so what no other rule stops is inconclusive; mend it", err)})
+				}
 			}
 		}
 	}
@@ -69,18 +78,20 @@ func read(files []policy.File, options policy.Options) policy.Config {
 // pattern reports whether it matches a text, and whether it could tell.
 type pattern func(text string) (matched, known bool)
 
-func newRule(text, mode, file string, line int, clock *limit.Clock) *policy.Rule {
+// newRule returns a rule even with an error, which says why it cannot be evaluated.
+func newRule(text, mode, file string, line int, clock *limit.Clock) (*policy.Rule, error) {
 	rule := &policy.Rule{Text: text, Action: policy.Deny, Kind: policy.ShellRule, File: file, Line: line, Denylist: true}
 	form, body := classify(text, mode)
 	if form == "regex" {
 		rule.Shapes = regex.Shapes(body)
-		if re, err := regex.JS(body, "", clock); err != nil {
+		re, err := regex.JS(body, "", clock)
+		if err != nil {
 			// Whatever uses the list may know a syntax that we do not.
 			policy.SetPattern(rule, pattern(func(string) (bool, bool) { return false, false }))
 		} else {
 			policy.SetPattern(rule, pattern(re.Match))
 		}
-		return rule
+		return rule, err
 	}
 	// A rule that is pasted from a page may hold one, and then matches no command.
 	if strings.Contains(body, "\u00a0") {
@@ -93,7 +104,7 @@ func newRule(text, mode, file string, line int, clock *limit.Clock) *policy.Rule
 	bare := strings.TrimSuffix(body, " *")
 	rule.Shapes = []string{strings.ReplaceAll(body, "\u00a0", " ")}
 	policy.SetPattern(rule, pattern(func(text string) (bool, bool) { return text == bare || len(stars) > 1 && stars.Match(text), true }))
-	return rule
+	return rule, nil
 }
 
 func classify(text, mode string) (form, body string) {

@@ -25,3 +25,10 @@ func TestForms(t *testing.T) {
 	}
 	gatetest.Spells(t, gatetest.Read(t, "rules", "rm.*", gate.Options{Agent: "plain", Mode: "regex"}))
 }
+
+func TestAMistypedExpressionIsAProblem(t *testing.T) {
+	list := gatetest.Read(t, "denylist.txt", "rm\n/curl (/", gate.Options{})
+	if len(list.Problems) != 1 || list.Problems[0].Line != 2 {
+		t.Errorf("got %+v, want one problem on line 2", list.Problems)
+	}
+}
