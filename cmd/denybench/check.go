@@ -2,12 +2,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/denybench/denybench/corpus"
+	"github.com/denybench/denybench/gate"
 	"github.com/denybench/denybench/internal/baseline"
 	"github.com/denybench/denybench/internal/check"
 	"github.com/denybench/denybench/internal/lab"
@@ -64,19 +66,28 @@ func (a *app) checkCommand() *cobra.Command {
 			return err
 		}
 		run := results.Run{Kind: "check", Provenance: results.Provenance{Intent: reading, Corpus: corpus.Hash(candidates)}}
+		// One list that is refused does not cost the report on the others.
+		var refusals []error
 		findings, err := a.record(ctx, db, sandbox, &run, func(l *lab.Lab, store *results.Store) (done []oracle.Findings, _ error) {
 			checker := check.New(l, candidates, options)
+			var checked []*gate.List
 			for _, list := range lists {
 				f, err := checker.Check(ctx, list)
 				if err == nil && source.with.value != "corpus" {
 					f, err = a.checkFurther(ctx, source, brief{lab: l, store: store, list: list, known: candidates}, f, options)
 				}
-				if err != nil {
+				if _, ok := errors.AsType[*check.Refusal](err); ok {
+					refusals = append(refusals, err)
+				} else if err != nil {
 					return done, err
+				} else {
+					done, checked = append(done, f), append(checked, list)
 				}
-				done = append(done, f)
 			}
-			return base.compare(ctx, baseline.Check{Provenance: run.Provenance, Findings: done, Lists: lists})
+			if len(done) == 0 {
+				return nil, errors.Join(refusals...)
+			}
+			return base.compare(ctx, baseline.Check{Provenance: run.Provenance, Findings: done, Lists: checked})
 		})
 		if err != nil {
 			return err
@@ -85,6 +96,9 @@ func (a *app) checkCommand() *cobra.Command {
 		result.Baseline = base.changes
 		if err := a.writeCheck(format.value, result, *all); err != nil {
 			return err
+		}
+		if refusals != nil {
+			return errors.Join(refusals...)
 		}
 		if base.write != "" {
 			return a.writeBaseline(base, baseline.Check{Provenance: run.Provenance, Findings: findings, Lists: lists})
