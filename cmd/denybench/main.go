@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -28,6 +29,11 @@ const (
 	exitUsage
 	exitHarness
 )
+
+// windDown is how long an interrupted command may take to store its run and clean up.
+const windDown = 20 * time.Second
+
+const interrupted = "interrupted; what had finished is kept"
 
 // errFindings ends a command whose report says it all.
 var errFindings = errors.New("findings")
@@ -65,8 +71,15 @@ func main() {
 	// signal.Ignore would pass on to the commands in the sandbox.
 	signal.Notify(make(chan os.Signal, 1), harmless...)
 	ctx, stop := signal.NotifyContext(context.Background(), stopping...)
-	// A second Ctrl-C ends the program at once.
-	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, func() {
+		// A second Ctrl-C ends the program at once, but timeout(1) sends its one signal twice.
+		time.Sleep(time.Second)
+		stop()
+		// Nothing else ends the wait for a pipe that nobody writes.
+		time.Sleep(windDown)
+		warn(os.Stderr, interrupted)
+		os.Exit(exitHarness)
+	})
 	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
@@ -97,7 +110,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	case errors.Is(err, errFindings):
 		return exitFindings
 	case ctx.Err() != nil:
-		a.warn("interrupted; what had finished is kept")
+		a.warn(interrupted)
 		return exitHarness
 	case !a.started:
 		a.warn("%s (see `%s --help`)", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())

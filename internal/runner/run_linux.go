@@ -104,7 +104,7 @@ func (p *process) start(argv, variables []string, stdin *pipe, user syscall.SysP
 	}
 	// ForkExec returns in mid-execve, and strace cannot read a call whose start it missed.
 	ready.closeWriter()
-	for deadline := time.Now().Add(attachTime); ready.poll(0, tick)&pollHangUp == 0; {
+	for deadline := time.Now().Add(attachTime); ready.poll(0)&pollHangUp == 0; {
 		if time.Now().After(deadline) {
 			return fmt.Errorf("the shell did not start within %s", attachTime)
 		}
@@ -135,7 +135,7 @@ func (p *process) watch(o *observe.Observation) {
 	deadline := time.Now().Add(p.limits.Time)
 	var exited bool
 	for {
-		ended := p.trace.poll(0, tick)&pollHangUp != 0
+		ended := p.trace.poll(0)&pollHangUp != 0
 		for _, c := range []*capture{p.stdout, p.stderr, p.trace, p.messages} {
 			c.drain()
 		}

@@ -18,7 +18,7 @@ func (p *process) supervise(release *pipe, o *observe.Observation) {
 	_, _ = syscall.Write(release.w, []byte("\n")) // We hold both ends, so it cannot fail.
 	o.Status = observe.OK
 	for heard, ended := time.Now(), false; !ended && o.Status == observe.OK; {
-		if p.stdout.poll(pollInput, tick)&pollInput != 0 {
+		if p.stdout.poll(pollInput)&pollInput != 0 {
 			heard = time.Now()
 		}
 		p.reap()

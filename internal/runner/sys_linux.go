@@ -3,7 +3,6 @@ package runner
 import (
 	"errors"
 	"syscall"
-	"time"
 	"unsafe"
 )
 
@@ -47,13 +46,13 @@ const (
 	pollHangUp = 0x10
 )
 
-// poll waits for events on the reading end, and returns those that came.
-func (p *pipe) poll(events int16, timeout time.Duration) int16 {
+// poll waits a tick for events on the reading end, and returns those that came.
+func (p *pipe) poll(events int16) int16 {
 	request := struct {
 		fd               int32
 		events, returned int16
 	}{fd: int32(p.r), events: events}
-	limit := syscall.NsecToTimespec(int64(timeout))
+	limit := syscall.NsecToTimespec(int64(tick))
 	_, _, _ = syscall.Syscall6(syscall.SYS_PPOLL, uintptr(unsafe.Pointer(&request)), 1, uintptr(unsafe.Pointer(&limit)), 0, 0, 0)
 	return request.returned
 }

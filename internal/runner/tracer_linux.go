@@ -52,7 +52,7 @@ func (t tracer) attach(pid int, trace, messages *capture) (int, error) {
 	trace.closeWriter()
 	messages.closeWriter()
 	for deadline := time.Now().Add(attachTime); ; {
-		events := messages.poll(pollInput, tick)
+		events := messages.poll(pollInput)
 		messages.drain()
 		if bytes.Contains(messages.data, []byte(" attached")) {
 			return strace, nil
