@@ -84,7 +84,7 @@ func cure(err error) string {
 			return fmt.Sprintf("; this host restricts user namespaces, which `sudo sysctl %s=%s` allows", s.name, s.good)
 		}
 	}
-	return "; it needs Linux 5.14 with user namespaces and ptrace allowed, which most containers forbid"
+	return "; it needs Linux 5.14 with user namespaces and ptrace allowed, which a chroot and most containers forbid"
 }
 
 // localRunner is this program, started again as a runner in new namespaces.
