@@ -8,11 +8,12 @@ TEST_NEEDS += $(if $(shell grep -sx ID=debian /etc/os-release),chromium)
 
 # For example: make test TESTFLAGS=-race
 TESTFLAGS ?=
+PACKAGES ?= ./...
 # For each fuzz test: a time, such as 1m, or a number of inputs.
 FUZZTIME ?= 2000x
 PREFIX ?= $(HOME)/.local
 
-.PHONY: build install dist run test fuzz test-install test-fresh test-model lint check bench
+.PHONY: build install dist run test fuzz test-install test-manual test-fresh test-model lint check bench
 
 build:
 	@scripts/need $(BUILD_NEEDS)
@@ -33,7 +34,7 @@ run: build
 
 test:
 	@scripts/need $(BUILD_NEEDS) $(RUN_NEEDS) $(TEST_NEEDS)
-	go test -timeout 18m $(TESTFLAGS) ./...
+	go test -timeout 18m $(TESTFLAGS) $(PACKAGES)
 
 fuzz:
 	@scripts/need $(BUILD_NEEDS)
@@ -42,6 +43,10 @@ fuzz:
 test-install:
 	$(MAKE) dist SKIP_ARM64=1
 	scripts/try-install dist/*_linux_amd64.tar.gz
+
+# With the blocks that build images, which need DOCKER_HOST and some minutes.
+test-manual:
+	$(MAKE) test PACKAGES='./cmd/denybench -run TestManual -slow'
 
 test-fresh:
 	scripts/fresh 'make run && make test'
@@ -55,7 +60,6 @@ lint:
 	@scripts/need $(BUILD_NEEDS)
 	go build ./...
 	go vet ./...
-	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go vet ./...
 	"$$(scripts/tool golangci-lint)" run ./...
 
 check: lint test

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -19,6 +20,8 @@ import (
 	"github.com/denybench/denybench/internal/collect/githubtest"
 	"github.com/denybench/denybench/internal/testenv"
 )
+
+var slow = flag.Bool("slow", false, "also run the manual's blocks that build an image")
 
 // The commands of a page run in order, in a copy of examples/claude-code with the files
 // of testdata/manual/PAGE.txtar. docs/architecture.md says how a block is written.
@@ -88,6 +91,9 @@ func needs(t *testing.T, b block) []string {
 	for _, need := range b.info[1:] {
 		switch need {
 		case "docker":
+			if !*slow {
+				t.Skip("the rest of this page builds an image; run make test-manual")
+			}
 			testenv.Docker(t)
 			engine = os.Getenv("DOCKER_HOST")
 		case "agents":
