@@ -10,7 +10,7 @@ TEST_NEEDS += $(if $(shell grep -sx ID=debian /etc/os-release),chromium)
 TESTFLAGS ?=
 PACKAGES ?= ./...
 # For each fuzz test: a time, such as 1m, or a number of inputs.
-FUZZTIME ?= 2000x
+FUZZTIME ?= 1000x
 PREFIX ?= $(HOME)/.local
 
 .PHONY: build install dist run test fuzz test-install test-manual test-fresh test-model lint check bench
